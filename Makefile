@@ -15,7 +15,7 @@ endif
 
 CREATED := .venv/.created-$(FLAVOR)
 
-.PHONY: setup demo test test-slow
+.PHONY: setup demo test test-slow test-oldest
 
 setup: .venv/.installed
 
@@ -34,6 +34,20 @@ test: .venv/.test-installed
 
 test-slow: .venv/.test-installed
 	$(PYTEST) -q -m slow
+
+# What a Humble user has: Python 3.10, Ubuntu 22.04's libraries and the standard executor.
+OLDEST_PYTHON ?= python3.10
+OLDEST := .venv-oldest
+
+test-oldest: $(OLDEST)/.installed
+	COOP_DIRECTION_EXECUTOR=standard PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+	  $(OLDEST)/bin/pytest -p xdist -q $(or $(ARGS),-n 3 --dist worksteal)
+
+$(OLDEST)/.installed: setup.py test/ubuntu-22.04.txt
+	$(OLDEST_PYTHON) -m venv --clear $(VENV_FLAGS) $(OLDEST)
+	PIP_CONSTRAINT=$(abspath test/ubuntu-22.04.txt) \
+	  $(OLDEST)/bin/pip install --quiet --editable '.[$(TEST_EXTRAS)]'
+	touch $@
 
 $(CREATED):
 	$(PYTHON) -m venv --clear $(VENV_FLAGS) .venv

@@ -8,7 +8,7 @@ gazebo: setup $(GAZEBO)/bin/gz
 	$(BIN)/coop-direction gazebo --prefix $(GAZEBO) $(ARGS)
 
 test-gazebo: .venv/.test-installed $(GAZEBO)/bin/gz
-	GAZEBO=$(abspath $(GAZEBO)) $(PYTEST) -q -m slow test/nodes/test_gazebo.py
+	GAZEBO=$(abspath $(GAZEBO)) $(PYTEST) -q -m slow test/runner/test_gazebo.py
 
 # The adapter loads rclpy and Gazebo's bindings in one process, so their Pythons must match.
 $(GAZEBO)/bin/gz: | $(CREATED)

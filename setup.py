@@ -29,7 +29,7 @@ def shared(folder: str) -> list[tuple[str, list[str]]]:
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Swarms of mobile sensors that learn a direction together, for ROS 2",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -37,22 +37,42 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     package_data={
-        "": ["py.typed", "scenarios/*.yaml", "*.html", "*.css", "*.js", "*.sdf", "*.xml"]
+        "": [
+            "py.typed",
+            "scenarios/*.yaml",
+            "scenarios/*/*",
+            "*.html",
+            "*.css",
+            "*.js",
+            "*.sdf",
+            "*.xml",
+        ]
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         *shared("launch"),
         *shared("config"),
+        # pip puts the command itself there.
+        *([("bin", ["resource/coop-direction"])] if "COLCON" in os.environ else []),
     ],
-    install_requires=["numpy>=1.21", "scipy>=1.8", "matplotlib>=3.5", "PyYAML", "tqdm", "joblib"],
+    install_requires=[
+        "numpy>=1.21",
+        "scipy>=1.8",
+        "matplotlib>=3.5",
+        "PyYAML",
+        "tqdm",
+        "joblib",
+        "Pillow",
+        "python-dateutil",
+    ],
     extras_require={
         "ros": [
             "ros-jazzy-rclpy==7.1.6",
             "ros-jazzy-common-interfaces==5.3.6",
             "ros-jazzy-rmw-fastrtps-cpp==8.4.3",
         ],
-        "bags": ["rosbags"],
+        "bags": ["rosbags", "backports.zstd; python_version < '3.14'"],
         "geo": ["pyproj"],
         "neural": ["scikit-learn"],
         "mpi": ["mpi4py", "mpich"],

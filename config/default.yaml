@@ -19,20 +19,22 @@
     update: "decaying"
     # `auto`, or `power:P` for the paper's 1/t^P.
     stepsize: "auto"
-    # Learning rate for `auto` while no eigen node gives one.
+    # Learning rate for `auto` under link noise, while no eigen node gives one.
     fallback_learning_rate: 0.01
     # A sensor is forgotten this long after its last reading, s, or 100 ticks if longer.
     record_lifetime: 60.0
     # The most bytes that `fusion` adds to a state message.
-    fusion_bytes: 900
+    fusion_bytes: 1000
     # Noise added to the offsets to neighbours, for experiments.
     link_noise: 0.0
     # An estimate to start from.
     # initial_estimate: []
+    # Settings for an update rule of your own.
+    # rule: {}
     # Publish `cmd_vel`.
     drive: false
-    # m/s for each unit of the estimate.
-    gain: 0.5
+    # m/s for each unit of the estimate. If unset, speed does not depend on the field's units.
+    # gain: null
     # Move against the estimate, towards a minimum.
     descend: false
     # How the base moves.
@@ -57,6 +59,8 @@
     # arena: []
     # Discs to stay clear of: x, y, radius, x, y, radius, ...
     # obstacles: []
+    # The YAML file of a Nav2 map in the world's frame: walls to go round.
+    map: ""
     # The shape to hold.
     formation: "none"
     # Namespaces of the robots in a line, ring or grid, in the order of their places.
@@ -69,16 +73,28 @@
     weave: 0.0
     # While a kept link is taut and λ₂ is below this, slow down, by half at most.
     slow_below_connectivity: 0.1
-    # `odom` plus `origin`, a PoseStamped on `pose`, `tf`, or `fixed` at `origin`.
+    # `odom` plus `origin`, a PoseStamped on `pose`, `tf`, `gps`, or `fixed` at `origin`.
     position_source: "odom"
-    # x, y and yaw of this robot's odometry frame in the world.
+    # x, y and yaw of this robot's odometry frame in the world. `gps` uses only the yaw.
     origin: [0.0, 0.0, 0.0]
+    # For `gps`, the latitude and longitude of the world's origin, degrees.
+    # datum: []
+    # For `gps`, the topic that gives the heading. `auto` is `imu` if it has one, else `odom`.
+    heading_source: "auto"
     # The frame that the swarm shares.
     world_frame: "world"
     # The body's frame, where odometry does not name it.
     base_frame: "base_link"
-    # The robot stops on a pose this old, s.
+    # The robot stops on a pose this old, s. A GPS fix lasts at least 1.5 s.
     position_timeout: 0.35
+    # The robot stops on a pose this far from upright, rad.
+    max_tilt: 0.5
+    # Once a `scan` has come, the robot stops when the last is this old, s.
+    scan_timeout: 0.7
+    # x, y and yaw of the lidar on the body, then a roll of 3.14 if it is upside down. From TF if empty.
+    # scan_mount: []
+    # Lidar returns this near the robot's centre are its own body, m.
+    scan_ignore: 0.0
     # Send TwistStamped in place of Twist.
     cmd_vel_stamped: false
     # Move only while `/swarm/enable` repeats true.

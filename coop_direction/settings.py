@@ -8,6 +8,7 @@ becomes a number.
 import dataclasses
 import difflib
 import functools
+import json
 import math
 import re
 import types
@@ -69,7 +70,7 @@ class Row:
             return _convert(self.kind, self.rule, value)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
-        except (ValueError, TypeError, KeyError, OverflowError):
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             raise InputError(f"{self.name} must be {self.allowed}, not {value!r:.80}") from None
 
 
@@ -133,6 +134,7 @@ def _convert(kind: Any, rule: Rule, value: Any) -> Any:
             raise ValueError
         return tuple(_convert(typing.get_args(kind)[0], rule, item) for item in items)
     if typing.get_origin(kind) is Mapping:
+        value = json.loads(value) if isinstance(value, str) else value  # ROS has no mappings.
         return dict(value.items()) if isinstance(value, Mapping) else _refuse()
     if issubclass(kind, Settings):
         if isinstance(value, kind):

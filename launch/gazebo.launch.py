@@ -1,12 +1,12 @@
 """A swarm in Gazebo, on simulated time. It ends, and leaves a record, when the scenario does."""
 
+import functools
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import ExecuteProcess, Shutdown
 
-from coop_direction.nodes.gazebo_commands import GazeboCommands
-from coop_direction.nodes.launching import Simulation, describe, is_on, scenario_arguments
+from coop_direction.runner.launching import describe, is_on, scenario_arguments, simulation_actions
+from coop_direction.runner.simulation import GazeboSimulation
 from coop_direction.world.simulators import gazebo_roster
 
 ARGUMENTS = {
@@ -17,29 +17,11 @@ ARGUMENTS = {
 
 
 def actions(context: LaunchContext) -> list:
-    simulation = Simulation(context, gazebo_roster, sim_time=True)
     prefix = context.launch_configurations["gazebo"]
-    gazebo = GazeboCommands(simulation.roster, simulation.folder, Path(prefix) if prefix else None)
-    simulation.environment |= gazebo.environment
-
-    def process(name: str, command: list[str], **more: object) -> ExecuteProcess:
-        environment = simulation.environment
-        return ExecuteProcess(
-            name=name, cmd=command, additional_env=environment, output="screen", **more
-        )
-
-    if prefix:
-        bridge = process("gazebo_adapter", gazebo.adapter(), on_exit=Shutdown())
-    else:
-        topics = [{"config_file": str(gazebo.bridge_file)}]
-        bridge = simulation.foreign_node("ros_gz_bridge", "parameter_bridge", parameters=topics)
-    return [
-        bridge,
-        process("gazebo", gazebo.server(), on_exit=Shutdown()),
-        *([process("gazebo_window", gazebo.window())] if is_on(context, "gui") else []),
-        simulation.node("watchdog_node", robots=simulation.roster.names),
-        *simulation.swarm(poses="odom"),
-    ]
+    simulate = functools.partial(
+        GazeboSimulation, prefix=Path(prefix) if prefix else None, gui=is_on(context, "gui")
+    )
+    return simulation_actions(context, gazebo_roster, simulate)
 
 
 def generate_launch_description() -> LaunchDescription:

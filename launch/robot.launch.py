@@ -10,10 +10,10 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import Shutdown, TimerAction
 from launch_ros.actions import Node
 
-from coop_direction.nodes.launching import config_folder, describe, is_on, own_node
-from coop_direction.nodes.profiles import PROFILES, ROWS, profile_files, resolve
+from coop_direction.runner.launching import config_folder, describe, is_on, node_action
+from coop_direction.runner.profiles import PROFILES, ROWS, profile_files, resolve
 
-TOPICS = ("cmd_vel", "odom", "pose", "gradient")
+TOPICS = ("cmd_vel", "odom", "pose", "fix", "imu", "scan", "gradient")
 ARGUMENTS = {
     "namespace": ("", "The robot's name, which no other robot may have."),
     "profile": ("", f"The base: {', '.join(PROFILES)}."),
@@ -41,7 +41,7 @@ def actions(context: LaunchContext) -> list:
         remappings += [("/tf", "tf"), ("/tf_static", "tf_static")]
 
     def node(name: str, parameters: object, **more: object) -> Node:
-        return own_node(
+        return node_action(
             f"{name}_node",
             parameters,
             resolved.use_sim_time,

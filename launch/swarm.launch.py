@@ -2,12 +2,13 @@
 
 from launch import LaunchContext, LaunchDescription
 
-from coop_direction.nodes.launching import Simulation, describe, scenario_arguments
+from coop_direction.runner.launching import describe, scenario_arguments, simulation_actions
+from coop_direction.runner.simulation import Simulation
 from coop_direction.world.roster import Roster
 
 
 def actions(context: LaunchContext) -> list:
-    return Simulation(context, Roster).swarm()
+    return simulation_actions(context, Roster, Simulation)
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -2,17 +2,13 @@
 
 from launch import LaunchContext, LaunchDescription
 
-from coop_direction.nodes.launching import Simulation, describe, scenario_arguments
+from coop_direction.runner.launching import describe, scenario_arguments, simulation_actions
+from coop_direction.runner.simulation import TurtlesimSimulation
 from coop_direction.world.simulators import turtlesim_roster
 
 
 def actions(context: LaunchContext) -> list:
-    simulation = Simulation(context, turtlesim_roster)
-    return [
-        simulation.foreign_node("turtlesim", "turtlesim_node"),
-        simulation.node("turtlesim_adapter", **simulation.scenario),
-        *simulation.swarm(poses="odom"),
-    ]
+    return simulation_actions(context, turtlesim_roster, TurtlesimSimulation)
 
 
 def generate_launch_description() -> LaunchDescription:

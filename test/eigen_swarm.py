@@ -15,9 +15,9 @@ from coop_direction.spectrum.parameters import EigenParameters
 class EigenSwarm:
     """A message takes one tick, plus up to `delay`. `sensors` gives ticks between readings."""
 
-    def __init__(self, count, links, sensors=None, seed=0, loss=0.0, **parameters):
+    def __init__(self, count, links, sensors=None, seed=0, loss=0.0, names=None, **parameters):
         self.parameters = EigenParameters(**parameters)
-        self.names = [f"/r{robot}" for robot in range(count)]
+        self.names = names or [f"/r{robot}" for robot in range(count)]
         self.sensors = {0: 1} if sensors is None else sensors
         self.loss, self.delay, self.repeat = loss, 0, 0.0
         self.random = random.Random(seed)

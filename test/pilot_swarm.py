@@ -10,7 +10,10 @@ from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.pilot import Pilot
 from coop_direction.motion.steering import Peer, Surroundings
 from coop_direction.network.pose import Pose
+from coop_direction.sensing.lidar import Lidar
+from coop_direction.world.briefing import read_briefing
 from coop_direction.world.kinematics import advance
+from coop_direction.world.lidar import Lidars
 
 
 def grid(columns, rows, pitch):
@@ -29,7 +32,10 @@ class Swarm:
             MotionParameters(**{**parameters, **(each or {}).get(index, {})})
             for index in range(count)
         ]
-        self.pilots = [Pilot(p, name) for p, name in zip(self.limits, self.names, strict=True)]
+        self.pilots = [
+            Pilot(p, name, read_briefing(p))
+            for p, name in zip(self.limits, self.names, strict=True)
+        ]
         self.poses = np.zeros((count, 4))
         self.poses[:, : len(places[0])] = places
         self.poses[:, 3] = self.random.uniform(-math.pi, math.pi, count)
@@ -42,6 +48,11 @@ class Swarm:
         self._period = 1 / self.limits[0].rate
         self._in_flight = deque()
         self._heard = [{} for _ in range(count)]
+        self._lidars, self._eyes = None, [Lidar(1.0, 0.0, 0.0) for _ in range(count)]
+
+    def with_lidars(self, floor):
+        self._lidars = Lidars(floor, self.limits[0], [0])
+        return self
 
     @property
     def places(self):
@@ -70,15 +81,20 @@ class Swarm:
         reported[:, :2] += self.errors
         poses = [Pose(*row) for row in reported.tolist()]
         commands, sent = np.zeros((len(poses), 4)), {}
+        if self._lidars:
+            for index, scan in self._lidars.scans(self.poses, np.ones(len(poses), bool)):
+                self._eyes[index].locate(self.now, poses[index])
+                self._eyes[index].hear(self.now, scan)
         for index, (pilot, pose) in enumerate(zip(self.pilots, poses, strict=True)):
             if index in self.dead:
                 continue
             estimate = None if estimates[index] is None else np.array(estimates[index], float)
             may_move = index not in self.disabled
             peers = self._peers(index, pose)
-            commands[index] = pilot.steer(
-                Surroundings(self.now, pose, 0.0, may_move, estimate, 0.0, peers, self.connectivity)
+            around = Surroundings(
+                self.now, pose, 0.0, may_move, estimate, 0.0, peers, self.connectivity
             )
+            commands[index] = pilot.steer(around._replace(sweep=self._eyes[index].sweep))
             if index not in self.mute:
                 sent[index] = (pose.position, pilot.decode(pilot.encode()))
         self._deliver(sent, poses)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from coop_direction.motion.floor import FloorPlan
 from coop_direction.report.record import Record
 from coop_direction.world.frames import Frame
 
@@ -38,3 +39,40 @@ def line_frame(time, robots=3, dimensions=2, **changes):
 def record_of(frames, ids=None, **more):
     ids = ids or tuple(map(str, range(len(frames[0].poses) if frames else 1)))
     return Record("simulate", tuple(ids), (0,), 1.5, tuple(frames), **more)
+
+
+def eventful_record():
+    """Four robots in a line go north from 10 m south of a source, for 10 s, and much goes wrong."""
+    frames = []
+    for time in map(float, range(11)):
+        states = ["following"] * 4
+        states[1] = "position_in_doubt" if time >= 6 else states[1]
+        states[3] = "absent" if time >= 8 else states[3]
+        links = [[0, 1], [1, 2], [2, 3]][: 2 if time == 4 or time >= 8 else 3]
+        frames.append(
+            line_frame(
+                time,
+                4,
+                links=np.array(links),
+                true_connectivity=0.0 if time == 4 else 1.0,
+                source=np.array([0.0, 10.0, 0.0]),
+                stepsizes=np.arange(1, 5) / 10,
+                states=tuple(states),
+                faulty=(0,) if time >= 3 else (),
+            )
+        )
+    scenario = {
+        "arrival_distance": 1.5,
+        "turn_at": 2.0,
+        "turn_by": 90.0,
+        "deaths": [{"robot": "dora", "at": 7.5}],
+        "faults": [{"sensor": "ada", "kind": "stuck", "start": 1.0}],
+    }
+    return record_of(frames, ("ada", "bo", "cy", "dora"), scenario=scenario, summary={})
+
+
+def room():
+    """4 m by 2 m in cells of 0.5 m, turned a quarter about (3, 0), with a wall in its first row."""
+    cells = np.zeros((4, 8), np.int8)
+    cells[0], cells[3, 7] = 100, -1
+    return FloorPlan(cells, 0.5, (3.0, 0.0, np.pi / 2))

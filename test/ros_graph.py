@@ -14,8 +14,8 @@ from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from coop_direction.nodes.isolation import child_environment, private_domain
-from coop_direction.nodes.processes import node_command
+from coop_direction.runner.isolation import child_environment, private_domain
+from coop_direction.runner.processes import node_command
 
 BEST_EFFORT = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
+from coop_direction.learning.factory import make_rule
 from coop_direction.learning.parameters import LearningParameters
 from coop_direction.learning.rule import Heard, Tick
-from coop_direction.learning.rules import make_rule
 
 BUDGET = 995
 
@@ -22,6 +22,8 @@ class RuleSwarm:
         self.noise, self.rate, self.delay, self.ticks = noise, rate, 1, 0
         self.random = np.random.default_rng(seed)
         self.clocks = self.random.uniform(0, 1e5, robots)
+        self.read = lambda robot: self.random.normal(self.truths[robot], self.noise, 2)
+        self.error, self.in_field = 0.0, False
         self.places = [None] * robots
         self.rules, self.beliefs = [None] * robots, [None] * robots
         self.readings, self.largest, self._sent = [], 0, []
@@ -56,11 +58,20 @@ class RuleSwarm:
             readings = []
             if robot in self.truths:
                 count = int(self.chances[robot] + self.random.random())
-                readings = list(self.random.normal(self.truths[robot], self.noise, (count, 2)))
+                readings = [np.array(self.read(robot), dtype=float) for _ in range(count)]
                 self.readings += readings
             now = self.clocks[robot] + self.ticks / 10
             self.beliefs[robot] = rule.step(
-                Tick(now, heard, readings, self.places[robot], self.rate)
+                Tick(
+                    now,
+                    heard,
+                    readings,
+                    self.places[robot],
+                    self.rate,
+                    self.error,
+                    0,
+                    self.in_field,
+                )
             )
         self.ticks += 1
 

@@ -4,6 +4,7 @@
     drive: true
     require_enable: true
     base: differential
+    base_frame: ~/base_link  # Its driver puts the namespace before each frame.
     cmd_vel_stamped: true
     max_speed: 0.26
     max_turn_rate: 1.82

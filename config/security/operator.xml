@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  The SROS2 policy of the operator's tools. Only /operator/enable can let robots move.
-  Choose an enclave with ROS_SECURITY_ENCLAVE_OVERRIDE. See docs/security.md.
+  The SROS2 policy of the operator's tools. Only /operator/enable can let robots move,
+  and only /operator/trust can vouch for a position that a robot doubts.
+  Choose an enclave with ROS_SECURITY_ENCLAVE_OVERRIDE. See docs/reference/security.md.
 -->
 <policy version="0.2.0">
   <enclaves>
@@ -12,6 +13,20 @@
             <topic>/swarm/enable</topic>
             <topic>/parameter_events</topic>
           </topics>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="/operator/trust">
+      <profiles>
+        <profile ns="/" node="trust">
+          <topics publish="ALLOW">
+            <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
+          </topics>
+          <services request="ALLOW">
+            <service>/*/trust_position</service>
+          </services>
         </profile>
       </profiles>
     </enclave>

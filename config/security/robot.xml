@@ -3,7 +3,7 @@
   The SROS2 policy of the robot /r1, with one enclave for each of its processes.
   Any robot may become a neighbour, so it may read every robot's state, but write only its own.
   For another robot, replace the name:  sed 's|"/r1|"/r2|' robot.xml > r2.xml
-  A topic that you remap must be renamed here too. See docs/security.md.
+  A topic that you remap must be renamed here too. See docs/reference/security.md.
   Put no comment between the enclaves: SROS2 takes it for one, and fails.
 -->
 <policy version="0.2.0">
@@ -16,6 +16,7 @@
             <topic>estimate</topic>
             <topic>coop/state</topic>
             <topic>coop/links</topic>
+            <topic>coop/whereabouts</topic>
             <topic>/swarm/beacons/*</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
@@ -24,9 +25,14 @@
           <topics subscribe="ALLOW">
             <topic>odom</topic>
             <topic>pose</topic>
+            <topic>fix</topic>
+            <topic>imu</topic>
+            <topic>scan</topic>
             <topic>/tf</topic>
             <topic>/tf_static</topic>
             <topic>gradient</topic>
+            <topic>gradient_error</topic>
+            <topic>probe</topic>
             <topic>spectrum/algebraic_connectivity</topic>
             <topic>spectrum/learning_rate</topic>
             <topic>/*/coop/state</topic>
@@ -34,6 +40,7 @@
             <topic>/swarm/enable</topic>
           </topics>
           <services reply="ALLOW">
+            <service>trust_position</service>
             <service>~/*</service>
           </services>
         </profile>
@@ -88,6 +95,9 @@
         <profile ns="/r1" node="gradient">
           <topics publish="ALLOW">
             <topic>gradient</topic>
+            <topic>gradient_error</topic>
+            <topic>probe</topic>
+            <topic>coop/scalar</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
@@ -95,6 +105,8 @@
           <topics subscribe="ALLOW">
             <topic>odom</topic>
             <topic>scalar</topic>
+            <topic>coop/whereabouts</topic>
+            <topic>/*/coop/scalar</topic>
           </topics>
           <services reply="ALLOW">
             <service>~/*</service>

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from coop_direction.cli.ros import require_ros
+from coop_direction.doctor.snapshot import Finding, listed
+from coop_direction.doctor.verdict import examine
 from coop_direction.errors import InputError
-from coop_direction.report.checkup.snapshot import Finding, listed
-from coop_direction.report.checkup.verdict import examine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

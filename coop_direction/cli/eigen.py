@@ -5,10 +5,10 @@ import logging
 import os
 from typing import Any
 
-from coop_direction.cli.mpiexec import launched_rank, relaunch
 from coop_direction.errors import InputError
+from coop_direction.matrix.parameters import SolverParameters
+from coop_direction.runner.mpiexec import launched_rank, relaunch
 from coop_direction.settings import rows
-from coop_direction.spectrum.partitioned.parameters import SolverParameters
 
 _PLACEHOLDERS = {"agents": "M", "k": "K", "loss": "P", "repeat": "P", "delay": "S", "timeout": "S"}
 

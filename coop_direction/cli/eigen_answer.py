@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from coop_direction.cli.ros import require_ros
-from coop_direction.spectrum.partitioned.agent import Progress, Solution
-from coop_direction.spectrum.partitioned.local import solve_locally
-from coop_direction.spectrum.partitioned.matrix_file import read_matrix
-from coop_direction.spectrum.partitioned.mpi import solve_over_mpi
-from coop_direction.spectrum.partitioned.parameters import SolverParameters
-from coop_direction.spectrum.partitioned.predictor import regressor_class
-from coop_direction.spectrum.partitioned.share import Share, deal
+from coop_direction.matrix.agent import Progress, Solution
+from coop_direction.matrix.local import solve_locally
+from coop_direction.matrix.matrix_file import read_matrix
+from coop_direction.matrix.mpi import solve_over_mpi
+from coop_direction.matrix.parameters import SolverParameters
+from coop_direction.matrix.part import Part, deal
+from coop_direction.matrix.predictor import regressor_class
+from coop_direction.report.progress import LateBar
 
 
 def answer(arguments: argparse.Namespace, parameters: SolverParameters) -> int:
@@ -36,8 +36,8 @@ def answer(arguments: argparse.Namespace, parameters: SolverParameters) -> int:
             np.save(file, solution.eigenvectors)
     if not solution.converged:
         print(
-            f"coop-direction eigen: not converged after {solution.iterations} iterations; "
-            "raise --max-iterations or --tolerance, or use fewer --agents",
+            f"coop-direction eigen: not converged after {solution.iterations} iterations, so these "
+            "values may be wrong; raise --max-iterations or --tolerance, or use fewer --agents",
             file=sys.stderr,
         )
     return 0 if solution.converged else 1
@@ -46,24 +46,24 @@ def answer(arguments: argparse.Namespace, parameters: SolverParameters) -> int:
 def _solve(
     arguments: argparse.Namespace, parameters: SolverParameters, progress: Progress
 ) -> Solution | None:
-    def shares() -> list[Share]:
+    def parts() -> list[Part]:
         if parameters.method == "neural":
             regressor_class()  # Refuses at once if scikit-learn is missing.
         return deal(read_matrix(arguments.file), parameters)
 
     if arguments.transport == "mpi":
-        return solve_over_mpi(shares, parameters, progress)
+        return solve_over_mpi(parts, parameters, progress)
     if arguments.transport == "local":
-        return solve_locally(shares(), parameters, progress)
+        return solve_locally(parts(), parameters, progress)
     require_ros()
-    from coop_direction.nodes.matrix_run import solve_over_ros
+    from coop_direction.runner.matrix_run import solve_over_ros
 
-    return solve_over_ros(shares(), parameters, progress)
+    return solve_over_ros(parts(), parameters, progress)
 
 
 @contextlib.contextmanager
 def _progress_line() -> Iterator[Progress]:
-    with tqdm(unit=" iterations", delay=2, mininterval=0.5, leave=False) as line:
+    with LateBar(unit=" iterations", mininterval=0.5) as line:
 
         def show(iteration: int, value: float, residual: float) -> None:
             line.set_postfix_str(f"eigenvalue {value:.9g}, residual {residual:.1e}", refresh=False)

@@ -7,6 +7,7 @@ from pathlib import Path
 from coop_direction.cli.options import add_swarm_options, scenario_from
 from coop_direction.cli.recording import add_output_options, record_run
 from coop_direction.cli.ros import require_ros
+from coop_direction.runner.simulation import GazeboSimulation
 from coop_direction.world.simulators import gazebo_roster
 
 
@@ -26,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     roster = gazebo_roster(scenario_from(arguments))
     require_ros()
-    from coop_direction.nodes.gazebo_run import run_in_gazebo
+    from coop_direction.runner.local_run import run_locally
 
-    record_run(arguments, roster, functools.partial(run_in_gazebo, roster, arguments.prefix))
+    simulate = functools.partial(GazeboSimulation, roster, prefix=arguments.prefix)
+    record_run(arguments, roster, functools.partial(run_locally, simulate, None))
     return 0

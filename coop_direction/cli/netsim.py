@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 
 from coop_direction.cli.ros import require_ros
-from coop_direction.nodes.netsim.drill import run_drill
+from coop_direction.runner.netsim.drill import run_drill
 from coop_direction.settings import Settings, rows, setting
 
 

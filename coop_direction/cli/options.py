@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from coop_direction.settings import rows
-from coop_direction.world.scenario import Scenario
+from coop_direction.world.scenario import GRAPHS, Scenario
 from coop_direction.world.scenario_file import assigned, built_in_names, load_scenario
 
 _PLACEHOLDERS = {
@@ -13,7 +13,9 @@ _PLACEHOLDERS = {
     "layout": "FILE",
     "tracks": "FILE",
     "track_rate": "HZ",
-    "graph": "complete|star|line|lollipop",
+    "graph": "|".join(GRAPHS),
+    "edges": "FILE",
+    "profile": "NAME",
     "radius": "M",
     "spacing": "M",
     "still": None,
@@ -25,6 +27,8 @@ _PLACEHOLDERS = {
     "measure_prob": "P",
     "noise": "S",
     "sensor_noise": "S,S",
+    "noise_correlation": "RHO",
+    "sensor_bias": "S",
     "unit_readings": None,
     "link_noise": "S",
     "loss": "P",
@@ -65,7 +69,7 @@ def add_swarm_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="any other scenario key, or a node parameter such as robot.max_speed=0.2",
+        help="any other scenario key, as YAML, or one such as robot.max_speed=0.2 or rule.gain=1",
     )
 
 

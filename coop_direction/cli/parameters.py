@@ -4,8 +4,8 @@ import argparse
 import json
 from collections.abc import Iterable
 
-from coop_direction.motion.slope import SlopeParameters
 from coop_direction.robot.parameters import RobotParameters
+from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.settings import Row, rows
 from coop_direction.spectrum.parameters import EigenParameters
 from coop_direction.world.scenario import Death, Scenario, SensorFault
@@ -42,7 +42,7 @@ def execute(arguments: argparse.Namespace) -> int:
 def parameter_file() -> str:
     lines = ["# Printed by `coop-direction parameters`.", "/**:", "  ros__parameters:"]
     for row in {row.name: row for row in rows(RobotParameters) + rows(EigenParameters)}.values():
-        unset = "# " if row.default in (None, ()) else ""  # ROS has no empty value.
+        unset = "# " if row.default in (None, (), {}) else ""  # ROS has no empty value.
         lines += [f"    # {row.rule.doc}", f"    {unset}{row.name}: {json.dumps(row.default)}"]
     return "\n".join(lines) + "\n"
 

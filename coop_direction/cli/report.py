@@ -14,7 +14,8 @@ from typing import IO
 
 from coop_direction.errors import InputError
 from coop_direction.report.animation import write_gif
-from coop_direction.report.bag import is_bag, read_bag
+from coop_direction.report.bag import read_bag
+from coop_direction.report.bag_files import is_bag
 from coop_direction.report.export import write_csv
 from coop_direction.report.figure import draw
 from coop_direction.report.page import render_page

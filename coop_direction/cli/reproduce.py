@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -12,9 +11,9 @@ from joblib import cpu_count
 from tqdm import tqdm
 
 from coop_direction.errors import InputError
+from coop_direction.matrix.experiment import run_experiment
 from coop_direction.report import neural_figure, paper_learning
 from coop_direction.sim import experiments
-from coop_direction.spectrum.partitioned.experiment import run_experiment
 from coop_direction.theory import claims
 
 _FILES = (
@@ -101,14 +100,10 @@ def _learning(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
     compared = list(claims.compare(runs))
     paper_learning.write_tables(runs, folder / "learning-errors.csv", folder / "learning-times.csv")
     paper_learning.draw(runs, compared, folder / "learning.png")
-    times: dict[str, dict[str, float | None]] = {}
-    for (graph, method), sized in runs.items():
-        median = sized[arguments.robots].crossing
-        times.setdefault(graph, {})[method] = median if median < math.inf else None
     return {
         "robots": arguments.robots,
         "trials": arguments.trials,
-        "ticks_to_threshold": times,
+        "ticks_to_threshold": claims.median_times(runs),
         "claims": [claim._asdict() for claim in compared],
     }
 

@@ -9,6 +9,7 @@ from coop_direction.cli.options import add_swarm_options, scenario_from
 from coop_direction.cli.recording import add_output_options, record_run
 from coop_direction.cli.ros import require_ros
 from coop_direction.errors import InputError
+from coop_direction.runner.simulation import Simulation
 from coop_direction.world.roster import Roster
 
 _ROBOTS_A_PROCESS = 30
@@ -31,7 +32,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if not 1 <= processes <= 64:
         raise InputError(f"--processes must be from 1 to 64, not {processes}")
     require_ros()
-    from coop_direction.nodes.local_run import run_locally
+    from coop_direction.runner.local_run import run_locally
 
-    record_run(arguments, roster, functools.partial(run_locally, roster, processes))
+    simulate = functools.partial(Simulation, roster)
+    record_run(arguments, roster, functools.partial(run_locally, simulate, processes))
     return 0

@@ -20,7 +20,6 @@ from coop_direction.errors import InputError
 from coop_direction.sim.sweep import Sweep
 from coop_direction.tables import inert
 
-_VALUE = re.compile(r"\s*\[[^\]]*\]|[^,]+")
 _NEGATIVE = re.compile(r"-[\d.]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -31,12 +30,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=A,B",
-        help="values of a scenario key or robot.KEY. Put a list in brackets: target=[1,0],[0,1]",
+        help="values of a scenario key, robot.KEY or rule.KEY. Lists go in brackets: [1,0],[0,1]",
     )
     parser.add_argument(
         "--seeds", type=int, default=1, metavar="N", help="seeds for each, counting from --seed"
     )
     parser.add_argument("--out", metavar="FILE", help="a new CSV file. Default: one in runs/")
+    parser.add_argument(
+        "--figure",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="draw each rule's error over time, in a new PNG, PDF or SVG. Default: beside the CSV",
+    )
     parser.add_argument("--json", action="store_true", help="print the file's name as JSON")
     add_engine_options(parser)
     parser.add_argument(
@@ -56,9 +62,21 @@ def execute(arguments: argparse.Namespace) -> int:
         arguments.engine,
     )
     path = Path(arguments.out or f"runs/sweep-{datetime.now():%Y%m%d-%H%M%S-%f}.csv")
-    if path.exists():
-        raise InputError(f"--out: {path} exists, and is never overwritten; name a new file")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    files = {"out": path}
+    if drawn := arguments.figure is not None:
+        from coop_direction.report import sweep_figure
+
+        files["figure"] = Path(arguments.figure or path.with_suffix(".png"))
+        sweep_figure.check(files["figure"], (point.values for point in sweep.points))
+        if files["figure"].resolve() == path.resolve():
+            raise InputError("--figure and --out must name two files")
+    for option, each in files.items():
+        if each.exists():
+            raise InputError(
+                f"--{option}: {each} exists, and is never overwritten; name a new file"
+            )
+        each.parent.mkdir(parents=True, exist_ok=True)
+    kept = []
     with (
         _cluster(arguments.dask, arguments.workers) as workers,
         path.open("x", newline="", encoding="utf-8") as file,
@@ -66,11 +84,21 @@ def execute(arguments: argparse.Namespace) -> int:
         writer = csv.writer(file)
         writer.writerow(sweep.columns)
         pause = 0.2 if sys.stderr.isatty() else 5
-        for row in tqdm(sweep.rows(workers), total=sweep.size, unit="run", mininterval=pause):
-            writer.writerow(_cell(row[column]) for column in sweep.columns)
-            file.flush()
-    done = {"runs": sweep.size, "out": str(path)}
-    print(json.dumps(done) if arguments.json else f"{sweep.size} runs are in {path}")
+        rows = sweep.rows(workers, drawn)
+        try:
+            for row in tqdm(rows, total=sweep.size, unit="run", mininterval=pause):
+                writer.writerow(_cell(row[column]) for column in sweep.columns)
+                file.flush()
+                kept += [row] * drawn
+        finally:  # What has finished is drawn, even if a run failed.
+            if kept:
+                figure = sweep_figure.draw(kept, sweep.varied, sweep.points[0].scenario.update)
+                figure.savefig(files["figure"], dpi=150)
+    done: dict[str, Any] = {"runs": sweep.size, **{key: str(each) for key, each in files.items()}}
+    text = f"{sweep.size} runs are in {' and '.join(map(str, files.values()))}"
+    if sweep.skipped:
+        done["skipped"], text = sweep.skipped, f"{text}; {sweep.skipped} were skipped"
+    print(json.dumps(done) if arguments.json else text)
     return 0
 
 
@@ -78,13 +106,25 @@ def _varied(assignments: Sequence[str]) -> dict[str, list[str]]:
     varied: dict[str, list[str]] = {}
     for assignment in assignments:
         key, _, text = (part.strip() for part in assignment.partition("="))
-        values = [value.strip() for value in _VALUE.findall(text) if value.strip()]
+        values = [value.strip() for value in _split(text) if value.strip()]
         if not values:
             raise InputError(f"--vary takes KEY=A,B such as noise=0.1,0.5, not {assignment!r:.80}")
         if key in varied:
             raise InputError(f"--vary: {key:.80} is given twice")
         varied[key] = values
     return varied
+
+
+def _split(text: str) -> list[str]:
+    """At the commas outside brackets and braces."""
+    values, depth = [""], 0
+    for letter in text:
+        depth += (letter in "[{") - (letter in "]}")
+        if letter == "," and not depth:
+            values.append("")
+        else:
+            values[-1] += letter
+    return values
 
 
 def _cell(value: Any) -> Any:

@@ -2,15 +2,21 @@
 
 import argparse
 
-from coop_direction.nodes.wifi import wifi_profile
+from coop_direction.runner.wifi import wifi_profile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "hosts", nargs="+", metavar="ADDRESS", help="each robot's and laptop's IPv4"
+        "hosts", nargs="+", metavar="ADDRESS", help="the IPv4 of each robot, base and laptop"
+    )
+    parser.add_argument(
+        "--distro",
+        type=str.lower,
+        default="",
+        help="the oldest ROS version among them. Default: $ROS_DISTRO, or jazzy",
     )
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    print(wifi_profile(arguments.hosts), end="")
+    print(wifi_profile(arguments.hosts, arguments.distro), end="")
     return 0

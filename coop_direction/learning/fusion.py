@@ -7,9 +7,8 @@ import numpy as np
 
 from coop_direction.learning.ledger import Aged, Ledger
 from coop_direction.learning.parameters import LearningParameters
-from coop_direction.learning.pooling import pool, unsupported
-from coop_direction.learning.records import check_tag, read_aged, tag
 from coop_direction.learning.rule import Belief, Tick, Vector
+from coop_direction.sensing.records import check_tag, read_aged, record_size, tag
 
 MAX_SENSORS = 512
 """A robot pools this many records at most: those with the freshest readings."""
@@ -18,24 +17,24 @@ MAX_SENSORS = 512
 class Fusion:
     def __init__(self, parameters: LearningParameters, name: str, boot: int) -> None:
         self._dimensions = parameters.dimensions
-        self._budget = parameters.fusion_bytes
+        # However few bytes are allowed, one record must fit, with the longest name.
+        self._budget = max(parameters.fusion_bytes, 2 + record_size(self._dimensions, "/" * 64))
         self._ledger = Ledger(parameters, name, boot, MAX_SENSORS)
         self._edits = 0
-        self._belief: Belief | None = None
+        self._estimate: Vector | None = None
         if parameters.initial_estimate:
-            self._belief = _unsupported(np.array(parameters.initial_estimate))
+            self._estimate = np.array(parameters.initial_estimate)
 
     def step(self, tick: Tick) -> Belief | None:
         ledger = self._ledger
-        ledger.update(tick, [(heard.age, heard.share) for heard in tick.neighbors])
+        ledger.hear(tick, [(heard.age, heard.share) for heard in tick.neighbors])
+        ledger.read(tick)
         if ledger.edits != self._edits:
             self._edits = ledger.edits
-            if len(ledger):
-                pooled = pool(*ledger.table())
-                self._belief = Belief(pooled.mean, float(pooled.variance), None)
-            elif self._belief is not None:
-                self._belief = _unsupported(self._belief.estimate)
-        return self._belief
+            ledger.pool()
+            if ledger.pooled is not None:
+                self._estimate = ledger.pooled.mean
+        return None if self._estimate is None else ledger.belief(self._estimate, None)
 
     def encode(self, budget: int) -> bytes:
         return tag(b"F", self._dimensions) + self._ledger.encode(min(budget, self._budget) - 2)
@@ -45,10 +44,6 @@ class Fusion:
 
     def status(self) -> Mapping[str, str]:
         return self._ledger.status()
-
-
-def _unsupported(estimate: Vector) -> Belief:
-    return Belief(estimate, float(unsupported(estimate)), None)
 
 
 # Robots that share a process hear the same bytes, so they share the decoding.

@@ -8,18 +8,20 @@ clocks need agree. Times here are whole milliseconds.
 import itertools
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from coop_direction.learning import records
 from coop_direction.learning.parameters import LearningParameters
-from coop_direction.learning.records import Floats, Record, Verdict
-from coop_direction.learning.rule import Tick, Vector
-from coop_direction.learning.sensing import Indices, Sensors
+from coop_direction.learning.rule import Belief, Tick, Vector
+from coop_direction.learning.update import squared_offset
+from coop_direction.sensing import records
+from coop_direction.sensing.pooling import Pooled, pool, unsupported
+from coop_direction.sensing.records import Floats, Record, Verdict
+from coop_direction.sensing.sensors import Evidence, Indices, Readings, Sensors
 
 Aged = Sequence[tuple[Record, int]]
 
-_LISTEN_FIRST = 2.0  # seconds
 _ONLY = np.zeros(1, dtype=np.intp)
 
 
@@ -36,62 +38,95 @@ def lifetimes(parameters: LearningParameters) -> tuple[int, int]:
 class Ledger:
     """Past `capacity`, the records with the oldest readings go. It sends once in `period` ticks.
 
-    `edits` rises whenever the records change, and `lost_any` tells that one has ever expired,
-    or been forgotten by its sensor.
+    `edits` rises whenever the records change. `pooled` is what they said at the last `pool`,
+    or None if there was none to go by.
     """
 
     def __init__(
         self, parameters: LearningParameters, name: str, boot: int, capacity: int, period: int = 1
     ) -> None:
-        self._name, self._boot, self._source = name, boot, records.source_of(name)
-        self._capacity, self._period = capacity, period
+        self._name, self._boot, self._source = name, boot, records.source_of(name, boot)
+        self._capacity, self._period, self._rate = capacity, period, parameters.rate
         self._taken_until, self._kept_until = lifetimes(parameters)
-        self._sensor = Sensors(parameters, 1)
+        self._sensor = Sensors(parameters, 1, parameters.weighs_readings)
         self._empty = records.empty_row(parameters.dimensions).tobytes()
         self._held: dict[int, tuple[Record, int]] = {}  # with its birth; in order of sending
         self._urgent: dict[int, None] = {}
         self._earliest = math.inf  # No record that is held was born before this.
-        self._sequence = self._now = self._ticks = self._ticks_heard = 0
-        self._listening_ticks = _LISTEN_FIRST * parameters.rate
-        self._announced = False
+        self._sequence = self._now = self._ticks = self._pooled_at = self._seeking = 0
+        self._faulty: tuple[str, ...] = ()
         self.edits = 0
-        self.lost_any = False
+        self.pooled: Pooled | None = None
 
-    def __len__(self) -> int:
-        return len(self._held)
+    @property
+    def eventful(self) -> bool:
+        return any(record.eventful for record, _ in self._held.values())
 
-    def update(self, tick: Tick, heard: Iterable[tuple[float, Aged]]) -> Vector | None:
-        """Take in neighbours' records and this tick's readings. Gives their mean, if sound."""
+    def hear(self, tick: Tick, heard: Iterable[tuple[float, Aged]]) -> None:
+        """Begin a tick, and take in the neighbours' records."""
         self._now = now = round(1000 * tick.now)
         self._ticks += 1
-        self._ticks_heard += bool(tick.neighbors)
+        self._seeking = tick.seeking
         for age, aged in heard:
             self._merge(now - round(1000 * age), aged)
         self._forget()
+
+    def read(self, tick: Tick) -> Evidence | None:
+        """Record the mean of this tick's readings. Gives what it is worth."""
         if not tick.readings:
             return None
-        reading = np.mean(tick.readings, axis=0) if len(tick.readings) > 1 else tick.readings[0]
+        reading = tick.readings[0]
+        if len(tick.readings) > 1:  # Equal readings must give that very value, or it is noise.
+            reading = reading + np.mean(np.subtract(tick.readings, reading), axis=0)
         place = np.array([tick.position or (0.0, 0.0, 0.0)], dtype=float)
-        readings = np.array([reading], dtype=float)
-        rows, sound = self._sensor.read(_ONLY, readings, place, now / 1000, self._witnesses)
+        readings = Readings(
+            np.array([reading], float), place, tick.reading_error, tick.seeking, tick.in_field
+        )
+        rows, evidence = self._sensor.read(_ONLY, readings, self._in_ticks(self._now), self._others)
         self._sequence += 1
-        self._keep(records.make_record(self._name, self._boot, self._sequence, rows[0]), now)
+        self._keep(records.make_record(self._name, self._boot, self._sequence, rows[0]), self._now)
         self._forget()
-        return readings[0] if sound[0] else None
+        return evidence
 
-    def table(self) -> tuple[Floats, Floats]:
-        """The records, and their ages in seconds."""
-        return self._tabulate(list(self._held.values()))
+    def discount(self, share: Floats) -> None:
+        """The swarm has kept only this share of what this robot's sensor gave it."""
+        if self._sequence:
+            self._sensor.discount(_ONLY, share)
+
+    def pool(self) -> tuple[Floats, Floats]:
+        """Renew `pooled`. Gives the records that went into it, and their ages in ticks."""
+        entries = list(self._held.values())
+        table = self._tabulate(entries)
+        pooled = pool(*table, self._seeking) if entries else None
+        self.pooled = None if pooled is None or math.isnan(pooled.mean[0]) else pooled
+        self._pooled_at = self._now
+        self._faulty = tuple(sorted({record.name for record, _ in entries if record.name}))
+        return table
+
+    def belief(self, estimate: Vector, stepsize: float | None) -> Belief:
+        """An estimate, with what the records say of it."""
+        pooled = self.pooled
+        if pooled is None:
+            variance = float(unsupported(estimate))
+            return Belief(estimate, variance, stepsize, variance, False, False, self._faulty)
+        offset = 0.0 if estimate is pooled.mean else float(squared_offset(estimate, pooled.mean))
+        return Belief(
+            estimate,
+            float(pooled.variance) + offset,
+            stepsize,
+            float(pooled.noise) + offset,
+            self._is_live(),
+            bool(pooled.disputed),
+            self._faulty,
+        )
 
     def encode(self, budget: int) -> bytes:
         """News of a sensor, a change or a verdict goes first, and the rest take turns."""
         if self._ticks % self._period:
             return b""
-        # A restarted sensor first listens for its old record, which its new one would replace.
-        listening = self._ticks_heard < self._period and self._ticks < self._listening_ticks
         held, parts = self._held, {}
         for source in itertools.chain(self._urgent, held):
-            if source in parts or (listening and source == self._source):
+            if source in parts:
                 continue
             record, born = held[source]
             budget -= records.FRAMING + len(record.packed)
@@ -104,8 +139,6 @@ class Ledger:
                 self._urgent.pop(source, None)
         else:
             self._urgent.clear()
-        if self._sequence and self._source in parts:
-            self._announced = True
         return b"".join(parts.values())
 
     def status(self) -> dict[str, str]:
@@ -116,9 +149,10 @@ class Ledger:
             shown = sorted(faults)[:8]
             values["faulty_sensors"] = " ".join(shown)
             warnings += [f"sensor {name} is faulty: {faults[name]}" for name in shown]
-        if len(self._held) == 2 and _opposed(self.table()[0]):
+        if self.pooled is not None and self.pooled.disputed:
             values["sensors_disagree"] = "true"
-        if self.lost_any and not self._held:
+            warnings.append("the sensors disagree")
+        if self.edits and self._pooled_at and not self._is_live():
             warnings.append("no sensor in reach; the estimate is old")
         if warnings:
             values["warning"] = "; ".join(warnings)
@@ -133,22 +167,13 @@ class Ledger:
             known = held.get(record.source)
             if (known is not None and known[0] is record) or (born := sent - age) < oldest:
                 continue
-            if record.source == self._source and not self._announced and record.boot != self._boot:
-                self._sensor.inherit(np.frombuffer(record.row), born / 1000)
-                self._keep(record, born)
-            elif known is None or (
-                record.sequence > known[0].sequence
-                if record.boot == known[0].boot
-                else born > known[1]
-            ):
+            if known is None or 0 < (record.sequence - known[0].sequence) % 2**32 < 2**31:
                 self._keep(record, born)
 
     def _keep(self, record: Record, born: int) -> None:
         known = self._held.get(record.source)
-        if known is None or record.since < known[0].since or record.verdict != known[0].verdict:
+        if known is None or record.span < known[0].span or record.verdict != known[0].verdict:
             self._urgent[record.source] = None
-        if known and record.boot != known[0].boot and born - 1000 * record.since > known[1]:
-            self.lost_any = True  # The sensor restarted, and cannot tell of a change meanwhile.
         self._held[record.source] = (record, born)
         self._earliest = min(self._earliest, born)
         self.edits += 1
@@ -159,14 +184,13 @@ class Ledger:
             return
         ranked = sorted([(born, source) for source, (_, born) in held.items()], reverse=True)
         while ranked and (len(ranked) > self._capacity or ranked[-1][0] < oldest):
-            born, source = ranked.pop()
+            _, source = ranked.pop()
             del held[source]
             self._urgent.pop(source, None)
-            self.lost_any = self.lost_any or born < oldest
             self.edits += 1
         self._earliest = ranked[-1][0] if ranked else math.inf
 
-    def _witnesses(self, _: Indices) -> tuple[Floats, Floats]:
+    def _others(self, _: Indices) -> tuple[Floats, Floats]:
         table, ages = self._tabulate([e for s, e in self._held.items() if s != self._source])
         return table[None], ages[None]
 
@@ -174,16 +198,12 @@ class Ledger:
         if not entries:
             return np.frombuffer(self._empty)[None], np.array([np.inf])
         rows = np.frombuffer(b"".join([record.row for record, _ in entries]))
-        now = self._now
-        ages = np.array([(now - born) / 1000 for _, born in entries])
+        ages = self._in_ticks(self._now - np.array([born for _, born in entries]))
         return rows.reshape(len(entries), -1), ages
 
+    def _is_live(self) -> bool:
+        since = self._in_ticks(self._now - self._pooled_at)
+        return self.pooled is not None and since < float(self.pooled.live_for)
 
-def _opposed(pair: Floats) -> bool:
-    """Whether two sensors differ by more than chance and by more than 0.3 of their mean."""
-    first, second = pair[:, records.MEAN]
-    chance = (20 + 2.4 * len(first)) * (pair[:, records.NOISE] / pair[:, records.COUNT]).sum()
-    gap, middle = first - second, (first + second) / 2
-    return bool(
-        pair[:, records.COUNT].min() >= 8 and gap @ gap > max(chance, 0.09 * middle @ middle)
-    )
+    def _in_ticks(self, milliseconds: Any) -> Any:
+        return milliseconds * self._rate / 1000

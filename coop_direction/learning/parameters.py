@@ -1,7 +1,11 @@
 """Parameters of the update."""
 
+import contextlib
+import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from coop_direction.errors import InputError
 from coop_direction.network.parameters import NetworkParameters
@@ -21,7 +25,10 @@ class LearningParameters(NetworkParameters):
         "auto", "`auto`, or `power:P` for the paper's 1/t^P.", keywords=("auto", "power")
     )
     fallback_learning_rate: float = setting(
-        0.01, "Learning rate for `auto` while no eigen node gives one.", above=0, high=1
+        0.01,
+        "Learning rate for `auto` under link noise, while no eigen node gives one.",
+        above=0,
+        high=1,
     )
     record_lifetime: float = setting(
         60.0,
@@ -30,7 +37,7 @@ class LearningParameters(NetworkParameters):
         high=86400,
     )
     fusion_bytes: int = setting(
-        900, "The most bytes that `fusion` adds to a state message.", low=250, high=1100
+        1000, "The most bytes that `fusion` adds to a state message.", low=250, high=1100
     )
     link_noise: float = setting(
         0.0, "Noise added to the offsets to neighbours, for experiments.", low=0, high=1e5
@@ -38,9 +45,11 @@ class LearningParameters(NetworkParameters):
     initial_estimate: tuple[float, ...] = setting(
         (), "An estimate to start from.", low=-1e6, high=1e6
     )
+    rule: Mapping[str, Any] = setting({}, "Settings for an update rule of your own.")
 
     def check(self) -> None:
         super().check()
+        object.__setattr__(self, "rule", _typed(self.rule))
         if self.update not in BUILT_IN and not _OWN_RULE.fullmatch(self.update):
             raise InputError(
                 f"update must be decaying, fusion or module:Class, not {self.update!r:.80}"
@@ -59,9 +68,29 @@ class LearningParameters(NetworkParameters):
             )
 
     @property
+    def weighs_readings(self) -> bool:
+        """Whether this is the evidence-weighted update."""
+        return self.update == "decaying" and self.stepsize == "auto"
+
+    @property
     def power(self) -> float | None:
         """P of `power:P`; None for `auto`."""
         return stepsize_power(self.stepsize)
+
+
+def _typed(value: Any) -> Any:
+    """Files and options give text, and no table says what a rule's settings are. So guess."""
+    if isinstance(value, Mapping):
+        return {str(key): _typed(each) for key, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_typed(each) for each in value]
+    if not isinstance(value, str):
+        return value
+    for kind in (int, float):
+        with contextlib.suppress(ValueError, OverflowError):
+            if math.isfinite(number := kind(value)):
+                return number
+    return {"true": True, "false": False}.get(value.lower(), value)
 
 
 def stepsize_power(stepsize: str) -> float | None:

@@ -21,21 +21,38 @@ class Heard(NamedTuple):
 
 
 class Tick(NamedTuple):
-    """All that a robot knows at one tick. `now` is local time, in seconds, and never falls."""
+    """All that a robot knows at one tick. `now` is local time, in seconds, and never falls.
+
+    `reading_error` is the standard deviation that the sensor states for a reading, if it does.
+    `seeking` is 1 while the robot drives to a peak, -1 to a hollow, and 0 if it does not drive.
+    `in_field` is true while the robot has driven to where the slope fades or turns round.
+    """
 
     now: float
     neighbors: Sequence[Heard]
     readings: Sequence[Vector]
     position: Point | None
     learning_rate: float | None
+    reading_error: float = 0.0
+    seeking: int = 0
+    in_field: bool = False
 
 
 class Belief(NamedTuple):
-    """An estimate, its variance on each axis, and the stepsize that made it, if any."""
+    """An estimate, its variance on each axis, and the stepsize that made it, if any.
+
+    `variance` covers noise, lag and the sensors' disagreement; `noise` is the first part alone.
+    It is `live` while some trusted sensor still reads, and `disputed` while the sensors
+    contradict each other as no peak or hollow would make them. `faulty` names robots.
+    """
 
     estimate: Vector
     variance: float
     stepsize: float | None
+    noise: float | None = None
+    live: bool = True
+    disputed: bool = False
+    faulty: tuple[str, ...] = ()
 
 
 class UpdateRule(Protocol):

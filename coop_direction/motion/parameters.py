@@ -13,7 +13,12 @@ MAX_OBSTACLES = 1000
 @dataclass(frozen=True, kw_only=True)
 class MotionParameters(NetworkParameters):
     drive: bool = setting(False, "Publish `cmd_vel`.")
-    gain: float = setting(0.5, "m/s for each unit of the estimate.", low=0, high=1e9)
+    gain: float | None = setting(
+        None,
+        "m/s for each unit of the estimate. If unset, speed does not depend on the field's units.",
+        low=0,
+        high=1e9,
+    )
     descend: bool = setting(False, "Move against the estimate, towards a minimum.")
     base: str = setting("holonomic", "How the base moves.", choices=("holonomic", "differential"))
     max_speed: float = setting(0.3, "Speed limit, m/s.", above=0, high=1e3)
@@ -47,6 +52,7 @@ class MotionParameters(NetworkParameters):
     obstacles: tuple[float, ...] = setting(
         (), "Discs to stay clear of: x, y, radius, x, y, radius, ...", low=-1e8, high=1e8
     )
+    map: str = setting("", "The YAML file of a Nav2 map in the world's frame: walls to go round.")
     formation: str = setting(
         "none", "The shape to hold.", choices=("none", "line", "ring", "grid", "file")
     )
@@ -83,6 +89,11 @@ class MotionParameters(NetworkParameters):
     def discovery_time(self) -> float:
         """Seconds to notice a robot within the radius: its beacon, its state, then a tick."""
         return BEACON_PERIOD + self.latency + 2 / self.rate
+
+    @property
+    def horizon(self) -> float:
+        """Seconds. A plan that takes this long to close a gap can always be braked from."""
+        return 2 * (1 / self.rate) + self.max_speed / (2 * self.max_acceleration)
 
     @property
     def least_radius(self) -> float:
@@ -132,8 +143,8 @@ class MotionParameters(NetworkParameters):
                     "arena must be x min, y min, x max, y max, with each side longer than "
                     f"{2 * self.wall_distance:g} m (safety_distance and twice position_error)"
                 )
-        if not self.safety_filter and (self.arena or self.obstacles):
-            raise InputError("arena and obstacles need safety_filter")
+        if not self.safety_filter and (self.arena or self.obstacles or self.map):
+            raise InputError("arena, obstacles and a known map need safety_filter")
 
     def _check_formation(self) -> None:
         if (self.formation == "file") != bool(self.formation_file):

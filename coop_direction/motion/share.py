@@ -1,21 +1,30 @@
-"""What a robot tells its neighbours about its motion. docs/motion.md has the layout."""
+"""What a robot tells its neighbours about its motion. docs/reference/wire.md has the layout."""
 
 import functools
 import struct
-import zlib
 from typing import NamedTuple
 
+from coop_direction.network.names import name_id
 from coop_direction.network.pose import Point
-from coop_direction.network.wire import Reader, WireError
+from coop_direction.network.wire import MAX_MAGNITUDE, Reader, WireError
 
 MAX_NOTICES = 2
+MAX_PARTNERS = 8
+SERIALS = 2**32
 
 _HEAD = struct.Struct("<B9f")
 _ANCHOR = struct.Struct("<3f")
 _TIME = struct.Struct("<f")
+_TURN = struct.Struct("<2f?")
+_COUNT = struct.Struct("<B")
+_PARTNERS = [struct.Struct(f"<{count}H") for count in range(MAX_PARTNERS + 1)]
 _TAG = struct.Struct("<I")
+_COURSE = struct.Struct("<4d2f")
+_COURSE_HEAD = struct.Struct("<IB")
 _NOTICE = struct.Struct("<2d6f")
-_KEEPS_LINKS, _PARKED, _STALLED, _HAS_ANCHOR, _HAS_TOW, _SETTLED = 1, 2, 4, 8, 16, 32
+_KEEPS_LINKS, _PARKED, _STALLED, _HAS_ANCHOR, _HAS_TOW, _HAS_TURN = 1, 2, 4, 8, 16, 32
+_HAS_COURSE = 64
+_STRAIGHT, _DETOURING = 1, 2
 
 
 class Notice(NamedTuple):
@@ -38,10 +47,35 @@ class Tow(NamedTuple):
     left: float
 
 
-class Share(NamedTuple):
+class Turn(NamedTuple):
+    """The slope turned round `age` seconds ago, after having been as steep as `strongest`."""
+
+    age: float
+    strongest: float
+    cornered: bool = False
+
+
+class Course(NamedTuple):
+    """The swarm's way round walls, as in `guidance.route`. Places are x + iy.
+
+    The `waypoint` is `straight` ahead of the front, or `onward` metres before the `goal`. The
+    sender has `left` metres to the waypoint, and is `detouring` unless it follows its own wish.
+    """
+
+    serial: int
+    waypoint: complex
+    goal: complex
+    onward: float = 0.0
+    straight: bool = False
+    detouring: bool = False
+    left: float = 0.0
+
+
+class MotionShare(NamedTuple):
     """`lag` is the sender's latency plus one tick. Vectors are in the world frame.
 
-    `anchor` leads from the sender to the first place of its formation.
+    `anchor` leads from the sender to the first place of its formation. `partners` are the
+    short tags of the robots to which it keeps a link.
     """
 
     velocity: Point
@@ -54,30 +88,42 @@ class Share(NamedTuple):
     keeps_links: bool = True
     parked: bool = False
     stalled: bool = False
-    settled: bool = False
+    turn: Turn | None = None
     anchor: Point | None = None
     tow: Tow | None = None
     notices: tuple[Notice, ...] = ()
+    partners: tuple[int, ...] = ()
+    course: Course | None = None
 
 
-def tag_of(name: str) -> int:
-    return zlib.crc32(name.encode())
+def short_tag(name: str) -> int:
+    """Enough of a robot's id to tell it from the few others near it."""
+    return name_id(name) & 0xFFFF
 
 
-def encode(share: Share) -> bytes:
+def encode(share: MotionShare) -> bytes:
     flags = (
         _KEEPS_LINKS * share.keeps_links
         | _PARKED * share.parked
         | _STALLED * share.stalled
-        | _SETTLED * share.settled
+        | _HAS_TURN * (share.turn is not None)
         | _HAS_ANCHOR * (share.anchor is not None)
         | _HAS_TOW * (share.tow is not None)
+        | _HAS_COURSE * (share.course is not None)
     )
     body = _HEAD.pack(flags, *share.velocity, *share[1:7])
+    body += _COUNT.pack(len(share.partners)) + _PARTNERS[len(share.partners)].pack(*share.partners)
+    if share.turn is not None:
+        age, strongest, cornered = share.turn
+        body += _TURN.pack(min(age, 1e8), min(strongest, MAX_MAGNITUDE / 2), cornered)
     if share.anchor is not None:
         body += _ANCHOR.pack(*share.anchor)
     if share.tow is not None:
         body += _TAG.pack(share.tow.leader) + _TIME.pack(share.tow.left)
+    if share.course is not None:
+        serial, waypoint, goal, onward, straight, detouring, left = share.course
+        body += _COURSE_HEAD.pack(serial, _STRAIGHT * straight | _DETOURING * detouring)
+        body += _COURSE.pack(waypoint.real, waypoint.imag, goal.real, goal.imag, onward, left)
     for tag, start, run, spread, age in share.notices:
         body += _TAG.pack(tag) + _NOTICE.pack(*start, *run, spread, age)
     return body
@@ -85,13 +131,21 @@ def encode(share: Share) -> bytes:
 
 # Robots that share a process hear the same bytes, so they share the decoding.
 @functools.lru_cache(maxsize=1024)
-def decode(body: bytes) -> Share:
+def decode(body: bytes) -> MotionShare:
     reader = Reader(body)
     flags, x, y, z, speed, acceleration, lag, error, distance, radius = reader.numbers(_HEAD)
     if min(speed, lag, error, distance, radius) < 0 or acceleration <= 0:
         raise WireError("bad_number")
+    (count,) = reader.integers(_COUNT)
+    if count > MAX_PARTNERS:
+        raise WireError("oversized")
+    partners = reader.integers(_PARTNERS[count])
+    turn = Turn(*reader.numbers(_TURN)) if flags & _HAS_TURN else None
+    if turn and min(turn) < 0:
+        raise WireError("bad_number")
     anchor = reader.numbers(_ANCHOR) if flags & _HAS_ANCHOR else None
     tow = Tow(*reader.integers(_TAG), *reader.numbers(_TIME)) if flags & _HAS_TOW else None
+    course = _read_course(reader) if flags & _HAS_COURSE else None
     notices: list[Notice] = []
     while reader.remaining and len(notices) < MAX_NOTICES:
         (tag,) = reader.integers(_TAG)
@@ -101,7 +155,7 @@ def decode(body: bytes) -> Share:
             raise WireError("bad_number")
         notices.append(Notice(tag, numbers[:3], numbers[3:6], spread, age))
     reader.finish()
-    return Share(
+    return MotionShare(
         (x, y, z),
         speed,
         acceleration,
@@ -112,8 +166,17 @@ def decode(body: bytes) -> Share:
         bool(flags & _KEEPS_LINKS),
         bool(flags & _PARKED),
         bool(flags & _STALLED),
-        bool(flags & _SETTLED),
+        turn,
         anchor,
         tow,
         tuple(notices),
+        partners,
+        course,
     )
+
+
+def _read_course(reader: Reader) -> Course:
+    serial, flags = reader.integers(_COURSE_HEAD)
+    x, y, east, north, onward, left = reader.numbers(_COURSE)
+    straight, detouring = bool(flags & _STRAIGHT), bool(flags & _DETOURING)
+    return Course(serial, complex(x, y), complex(east, north), onward, straight, detouring, left)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coop_direction.network.pose import Point, Pose
+from coop_direction.sensing.lidar import Sweep
 
 
 class Command(NamedTuple):
@@ -35,7 +36,13 @@ class Peer(NamedTuple):
 
 
 class Surroundings(NamedTuple):
-    """`may_move` is false while the robot is disabled or its pose is stale."""
+    """`may_move` is false while the robot is disabled or its pose is stale or in doubt.
+
+    `variance` is the estimate's whole error and `noise` the part that waiting averages away.
+    The estimate is `live` while a trusted sensor still reads. `probe` is a velocity that the
+    robot's own sensor asks for, in the world frame and as a share of `max_speed`.
+    `slack` is how far off the pose may be, beyond `position_error`.
+    """
 
     now: float
     pose: Pose
@@ -45,3 +52,9 @@ class Surroundings(NamedTuple):
     variance: float | None
     peers: Sequence[Peer]
     connectivity: float | None
+    noise: float | None = None
+    live: bool = True
+    disputed: bool = False
+    probe: Point = (0.0, 0.0, 0.0)
+    sweep: Sweep | None = None
+    slack: float = 0.0

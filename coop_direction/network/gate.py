@@ -47,18 +47,16 @@ class Gate:
         self.bytes += len(payload)
         try:
             envelope = unpack(payload)
-            if envelope.swarm != self._swarm:
+            kind, swarm, _, _, sender, _ = envelope
+            if swarm != self._swarm:
                 raise WireError("other_swarm")
-            if envelope.kind not in kinds or peer not in (None, envelope.sender):
+            if kind not in kinds or (peer is not None and peer != sender):
                 raise WireError("misdirected")
-            self._count(envelope.sender)
+            count = self._counts.get(sender, 0)
+            if count >= self._per_peer or (not count and len(self._counts) >= MAX_SENDERS):
+                raise WireError("too_fast")
+            self._counts[sender] = count + 1
             return decode(envelope)
         except WireError as error:
             self.dropped[str(error)] += 1
             return None
-
-    def _count(self, sender: str) -> None:
-        count = self._counts.get(sender, 0)
-        if count >= self._per_peer or (not count and len(self._counts) >= MAX_SENDERS):
-            raise WireError("too_fast")
-        self._counts[sender] = count + 1

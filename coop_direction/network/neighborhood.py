@@ -101,6 +101,11 @@ class Neighborhood:
             self.subscriptions = frozenset(self._contacts)
         return fresh
 
+    def nearest(self, names: list[str], own: Point, count: int) -> tuple[str, ...]:
+        if len(names) > count:
+            names.sort(key=lambda name: math.dist(own, self._contacts[name].position))
+        return tuple(names[:count])
+
     def _make_room(self, own: Point, distance: float) -> bool:
         if len(self._contacts) < MAX_NEIGHBORS:
             return True

@@ -1,7 +1,7 @@
 """The envelope of every message between robots, and a strict reader for the bodies.
 
 All numbers are little-endian. Decoding either gives finite, bounded values or raises
-`WireError`; docs/wire.md has the layouts.
+`WireError`; docs/reference/wire.md has the layouts.
 """
 
 import enum
@@ -11,7 +11,7 @@ import struct
 import zlib
 from typing import Any, NamedTuple
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 1280
 """With the CDR, RTPS, UDP and IP headers this stays within one 1,400-byte packet."""
 
@@ -33,6 +33,8 @@ class Kind(enum.IntEnum):
     ROWS = 4
     SWARM_SOLVER = 5
     MATRIX_SOLVER = 6
+    SAMPLE = 7
+    WHEREABOUTS = 8
 
 
 class WireError(ValueError):
@@ -71,15 +73,11 @@ def swarm_tag(swarm: str) -> int:
     return zlib.crc32(swarm.encode())
 
 
+# Robots that share a process hear the same bytes, so they share the decoding.
+@functools.lru_cache(maxsize=1024)
 def unpack(payload: bytes) -> Envelope:
     if len(payload) > MAX_BYTES:
         raise WireError("oversized")
-    return _unpack(payload)
-
-
-# Robots that share a process hear the same bytes, so they share the decoding.
-@functools.lru_cache(maxsize=1024)
-def _unpack(payload: bytes) -> Envelope:
     if len(payload) < 3 or payload[:2] != _MAGIC:
         raise WireError("undecodable")
     if payload[2] != VERSION:

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped
@@ -10,9 +9,11 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
 from coop_direction.network.wire import WireError
-from coop_direction.nodes import cdr
+from coop_direction.nodes import cdr, cdr_writer
 from coop_direction.nodes.radio import best_effort, topic_of
-from coop_direction.robot.attitude import yaw_of
+from coop_direction.nodes.scans import SimulatedScans
+from coop_direction.nodes.ticker import Ticker
+from coop_direction.sensing.attitude import yaw_of
 from coop_direction.world.world import World
 
 _COMMAND_LIFETIME = 0.5  # seconds, like the timeout of a well-made base
@@ -21,43 +22,41 @@ _COMMAND_LIFETIME = 0.5  # seconds, like the timeout of a well-made base
 class BuiltInBodies:
     """Takes each robot's `cmd_vel`, and gives it `odom` in the world's frame."""
 
-    def __init__(self, node: Node, world: World, now: Callable[[], float]) -> None:
-        self._world, self._now, self._clock = world, now, node.get_clock()
+    def __init__(self, node: Node, world: World, ticker: Ticker) -> None:
+        self._world, self._now, self._stamp = world, ticker.now, ticker.stamp
         names, parameters = world.roster.names, world.roster.parameters(0)
         self._stamped = parameters.cmd_vel_stamped
         self._commands = np.zeros((len(names), 4))
+        self._reported_tick = 0
         self._commanded_at = np.full(len(names), -np.inf)
-        self._odometry = Odometry(child_frame_id=parameters.base_frame)
-        self._odometry.header.frame_id = parameters.world_frame
+        self._frames = parameters.world_frame, parameters.base_frame
         self._publishers = [node.create_publisher(Odometry, topic_of(n, "odom"), 1) for n in names]
+        self._scans = SimulatedScans(node, world)
         for index, name in enumerate(names if parameters.drive else ()):
-            node.create_subscription(
-                TwistStamped if self._stamped else Twist,
-                topic_of(name, "cmd_vel"),
-                functools.partial(self._on_command, index),
-                best_effort(1),
-                raw=True,
-            )
+            kind = TwistStamped if self._stamped else Twist
+            on_command = functools.partial(self._on_command, index)
+            ticker.inbox.subscribe(node, kind, topic_of(name, "cmd_vel"), 1, on_command)
 
     def missing(self) -> list[str]:
         pairs = zip(self._world.roster.names, self._publishers, strict=True)
-        return [topic_of(name, "odom") for name, p in pairs if not p.get_subscription_count()]
+        unheard = [topic_of(name, "odom") for name, p in pairs if not p.get_subscription_count()]
+        return unheard + self._scans.missing()
 
     def report(self) -> None:
-        message = self._odometry
-        message.header.stamp = self._clock.now().to_msg()
-        position, orientation = message.pose.pose.position, message.pose.pose.orientation
-        poses = self._world.odometry().tolist()
+        positioning = self._world.positioning
+        if self._reported_tick == positioning.reported_tick < self._world.tick:
+            return  # Positions come more slowly than ticks.
+        self._reported_tick = positioning.reported_tick
+        stamp, poses = self._stamp(), positioning.poses.tolist()
         for index in np.flatnonzero(self._world.present).tolist():
-            position.x, position.y, position.z, yaw = poses[index]
-            orientation.z, orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
-            self._publishers[index].publish(message)
+            self._publishers[index].publish(cdr_writer.odometry(stamp, *self._frames, poses[index]))
+        self._scans.report()
 
     def move(self) -> None:
         fresh = self._now() - self._commanded_at <= _COMMAND_LIFETIME
         self._world.advance(self._commands * fresh[:, None])
 
-    def _on_command(self, index: int, raw: bytes) -> None:
+    def _on_command(self, index: int, _at: float, raw: bytes) -> None:
         try:
             x, y, z, _, _, turn = cdr.twist(raw, self._stamped)
         except WireError:

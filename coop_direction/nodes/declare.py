@@ -1,5 +1,6 @@
 """A table of settings as a node's ROS parameters."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,10 +9,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from coop_direction.errors import InputError
-from coop_direction.motion.slope import SlopeParameters
 from coop_direction.network.wire import NAME
 from coop_direction.robot.parameters import RobotParameters
-from coop_direction.settings import SettingsT, rows
+from coop_direction.sensing.slope.parameters import SlopeParameters
+from coop_direction.settings import Row, SettingsT, rows
 from coop_direction.spectrum.parameters import EigenParameters
 
 _FROM_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -25,15 +26,17 @@ def declare(
     """The checked parameters of a node from `Host.node`. They cannot change afterwards.
 
     One `/**` file serves all of a robot's nodes, so the parameters of `siblings` are ignored.
-    Any other unknown name is refused.
+    Any other unknown name is refused. A frame such as `~/base_link` is in the node's namespace.
     """
     own = {row.name: row for row in rows(table)}
     ignored = {row.name for other in siblings for row in rows(other)} - own.keys()
-    given = {
-        name: parameter.value
-        for name, parameter in node.get_parameters_by_prefix("").items()
-        if name not in ignored and name.partition(".")[0] not in _FROM_ROS
-    }
+    given: dict[str, Any] = {}
+    for name, parameter in sorted(node.get_parameters_by_prefix("").items()):
+        head, dot, inner = name.partition(".")
+        if dot and head in own and own[head].default == {}:  # ROS flattens a mapping.
+            given[head] = {**own[head].convert(given.get(head, {})), inner: parameter.value}
+        elif head not in ignored and head not in _FROM_ROS:
+            given[name] = _from_ros(node, own.get(name), parameter.value)
     settings = table.load(given, "parameters")
     for name, row in own.items():
         if node.has_parameter(name):
@@ -59,5 +62,17 @@ def robot_name(node: Node) -> str:
     return name
 
 
+def _from_ros(node: Node, row: Row | None, value: Any) -> Any:
+    if row is None or row.optional:
+        return value
+    if value is None:  # ROS gives no value for `[]` or `{}`.
+        return () if isinstance(row.default, tuple) else {}
+    if row.name.endswith("_frame") and str(value).startswith("~/"):
+        return f"{node.get_namespace()}{value[1:]}".lstrip("/")
+    return value
+
+
 def _as_ros(value: Any) -> Any:
+    if isinstance(value, dict):
+        return json.dumps(value, default=list)
     return (list(value) or None) if isinstance(value, tuple) else value

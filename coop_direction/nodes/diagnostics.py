@@ -1,14 +1,18 @@
 """A node's status on /diagnostics, once a second."""
 
+import contextlib
 import math
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
 from coop_direction.network.gate import Gate
+from coop_direction.network.wire import WireError
+from coop_direction.nodes import cdr, cdr_writer
 from coop_direction.nodes.ticker import Ticker
+from coop_direction.robot.status import Counters, Entry, read, title, write
 
 PERIOD = 1.0
 _WARN_FOR = 5.0  # seconds that a dropped message keeps the level at WARN
@@ -25,12 +29,10 @@ class Diagnostics:
         ticker: Ticker,
         status: Callable[[float], Mapping[str, str]],
     ) -> None:
-        self._node, self._gate, self._ticker, self._status = node, gate, ticker, status
+        self._gate, self._ticker, self._status = gate, ticker, status
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        name = node.get_namespace()
-        self._entry = DiagnosticStatus(name=f"coop_direction {role}: {name}", hardware_id=name)
-        self._message = DiagnosticArray(status=[self._entry])
-        self._pairs: dict[str, KeyValue] = {}
+        self._name = node.get_namespace()
+        self._title = title(role, self._name)
         self._drops: dict[str, tuple[int, float]] = {}
         self._due = -math.inf
 
@@ -48,19 +50,25 @@ class Diagnostics:
                 self._drops[reason] = (count, now)
         if recent := [why for why, (_, at) in self._drops.items() if now - at < _WARN_FOR]:
             warnings.append(f"dropping messages: {', '.join(recent)}")
-        values["dropped"] = str(sum(self._gate.dropped.values()))
-        values["messages"] = str(self._gate.messages)
-        values["bytes"] = str(self._gate.bytes)
-        values["ticks"] = str(self._ticker.ticks)
-        values["missed_ticks"] = str(self._ticker.missed)
+        gate, ticker = self._gate, self._ticker
+        dropped = sum(gate.dropped.values())
+        values |= write(Counters(dropped, gate.messages, gate.bytes, ticker.ticks, ticker.missed))
         self._publish(values, "; ".join(warnings))
 
     def _publish(self, values: Mapping[str, str], warning: str) -> None:
-        self._entry.level = DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
-        self._entry.message = warning or "ok"
-        self._pairs = {key: self._pairs.get(key) or KeyValue(key=key) for key in values}
-        for key, value in values.items():
-            self._pairs[key].value = value
-        self._entry.values = list(self._pairs.values())
-        self._message.header.stamp = self._node.get_clock().now().to_msg()
-        self._publisher.publish(self._message)
+        level = DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
+        about = (self._title, warning or "ok", self._name)
+        raw = cdr_writer.diagnostics(self._ticker.stamp(), level, *about, values)
+        self._ticker.outbox.post(self._publisher, raw)
+
+
+def hear_statuses(
+    node: Node, ticker: Ticker, depth: int, hear: Callable[[Iterable[Entry]], None]
+) -> None:
+    """Before each tick, give `hear` what robot and eigen nodes have said on /diagnostics."""
+
+    def unwrap(_at: float, raw: bytes) -> None:
+        with contextlib.suppress(WireError):
+            hear(read(cdr.statuses(raw)))
+
+    ticker.inbox.subscribe(node, DiagnosticArray, "/diagnostics", depth, unwrap)

@@ -80,10 +80,13 @@ class Driver:
         now, parameters = self._now(), self._agent.parameters
         if now - self._sent_at > _STALL:
             # What queued up during a hang looks fresh on receipt. Stand until it has expired.
-            self._wary_until = now + max(parameters.position_timeout, parameters.enable_timeout)
+            self._wary_until = now + max(
+                min(parameters.position_timeout, 1.0), parameters.enable_timeout
+            )
             self._wary_until += 1 / LEAST_RATE
-        if now < self._wary_until or self._agent.halt_reason(now):
+        if now < self._wary_until or not self._agent.may_command(now):
             command = STOP
+            self._agent.trust.note(now, STOP)
         self._command, self._sent_at = command, now
         self.drive.send(command)
 

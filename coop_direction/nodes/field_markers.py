@@ -1,4 +1,4 @@
-"""The ground truth for RViz, which only the world knows: field, source, obstacles and arena."""
+"""The ground truth for RViz, which only the world knows: field, source and all in the way."""
 
 import functools
 import math
@@ -8,6 +8,7 @@ import numpy as np
 from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
+from coop_direction.nodes.map_topic import publish_map
 from coop_direction.nodes.marker_shapes import TOPIC, marker, rgba
 from coop_direction.world.fields import Field, make_field
 from coop_direction.world.frames import Floats
@@ -24,10 +25,14 @@ class FieldMarkers:
         scenario = world.roster.scenario
         self._world, self._parameters = world, world.roster.parameters(0)
         descend = self._parameters.descend
-        self._field = make_field(scenario.field, descend) if scenario.field else None
+        self._field = (
+            make_field(scenario.field, descend, scenario.floor()) if scenario.field else None
+        )
         self._shape = functools.partial(marker, self._parameters.world_frame)
         self._publisher = node.create_publisher(MarkerArray, TOPIC, 1)
         self._due = -math.inf
+        if world.roster.floor:
+            publish_map(node, world.roster.floor, self._parameters.world_frame)
 
     def update(self, now: float) -> None:
         """Call every tick. It costs nothing while nobody looks."""
@@ -65,6 +70,9 @@ class FieldMarkers:
         values = np.nan_to_num(field.value(tiles, self._world.time))
         shares = (values - values.min()) / (np.ptp(values) or 1.0)
         scale = (pitch, pitch, pitch / 100)
+        if floor := self._world.roster.floor:
+            free = [floor.is_free(x, y) for x, y, _ in tiles.tolist()]
+            tiles, shares = tiles[free], shares[free]
         picture = self._shape("field", Marker.CUBE_LIST, scale, _SOLID, points=tiles.tolist())
         picture.colors = [rgba(_LOW + share * (_HIGH - _LOW)) for share in shares]
         return picture

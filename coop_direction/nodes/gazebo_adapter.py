@@ -1,5 +1,6 @@
 """`gazebo_adapter`: does ros_gz_bridge's job for our topics, where that package is absent."""
 
+import array
 import functools
 import sys
 import threading
@@ -10,10 +11,11 @@ from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan
 
 from coop_direction.errors import RunError
 from coop_direction.nodes.declare import declare
-from coop_direction.nodes.lifecycle import Host, serve
+from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.scenario_parameters import ScenarioParameters
 from coop_direction.settings import setting
 from coop_direction.world.gazebo import bridge
@@ -28,7 +30,7 @@ class GazeboAdapter:
     def __init__(self, node: Node, entries: list[dict[str, str]]) -> None:
         try:
             from gz import transport
-            from gz.msgs import clock_pb2, odometry_pb2, twist_pb2
+            from gz.msgs import clock_pb2, laserscan_pb2, odometry_pb2, twist_pb2
         except ImportError as error:
             raise RunError(
                 f"cannot load gz-transport-python and gz-msgs-python, which must be built for "
@@ -41,6 +43,7 @@ class GazeboAdapter:
         to_ros: dict[str, tuple[Any, Any, Any]] = {
             bridge.CLOCK: (Clock, clock_pb2.Clock, _clock),
             bridge.ODOMETRY: (Odometry, odometry_pb2.Odometry, _odometry),
+            bridge.SCAN: (LaserScan, laserscan_pb2.LaserScan, _scan),
         }
         for entry in entries:
             ros_topic, gazebo_topic = entry["ros_topic_name"], entry["gz_topic_name"]
@@ -98,19 +101,23 @@ def _odometry(source: Any) -> Odometry:
     return message
 
 
+def _scan(source: Any) -> LaserScan:
+    message = LaserScan(ranges=array.array("f", source.ranges))
+    message.header.frame_id = source.frame
+    stamp = message.header.stamp
+    stamp.sec, stamp.nanosec = source.header.stamp.sec, source.header.stamp.nsec
+    message.angle_min, message.angle_max = source.angle_min, source.angle_max
+    message.angle_increment = source.angle_step
+    message.range_min, message.range_max = source.range_min, source.range_max
+    return message
+
+
 def build(host: Host) -> GazeboAdapter:
     node = host.node("gazebo_adapter")
     parameters = declare(node, GazeboParameters, siblings=())
     if parameters.bindings:
         sys.path.append(parameters.bindings)  # Last, so that the numpy beside it is not used.
-    adapter = GazeboAdapter(node, bridge.bridge_entries(parameters.roster().names))
+    roster = parameters.roster()
+    adapter = GazeboAdapter(node, bridge.bridge_entries(roster.names, roster.scenario.has_lidars))
     host.on_exit(adapter.close)
     return adapter
-
-
-def main() -> int:
-    return serve(build)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -15,7 +16,11 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from coop_direction.errors import InputError, RunError
-from coop_direction.nodes.isolation import PARENT
+from coop_direction.nodes.entry import PARENT
+from coop_direction.nodes.inbox import InboxNode
+
+EXECUTOR = "COOP_DIRECTION_EXECUTOR"
+"""Set to `standard`, it gives the executor that Humble has in place of the experimental one."""
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _POLL = 0.05  # seconds between looks at the stop flag
@@ -34,12 +39,17 @@ class Host:
 
     def node(self, name: str) -> Node:
         """The process's own node, which takes its namespace and parameters from `--ros-args`."""
-        return self._add(Node(name, automatically_declare_parameters_from_overrides=True))
+        node = self._add(InboxNode(name))
+        # rclpy could declare these itself, but fails on an empty list, which has no type.
+        for key in node._parameter_overrides:
+            if not node.has_parameter(key):
+                node.declare_parameter(key, descriptor=ParameterDescriptor(dynamic_typing=True))
+        return node
 
     def guest(self, name: str, namespace: str, sim_time: bool = False) -> Node:
         """One of many nodes in this process, without the services that would slow discovery."""
         return self._add(
-            Node(
+            InboxNode(
                 name,
                 namespace=namespace,
                 use_global_arguments=False,
@@ -74,14 +84,18 @@ class Host:
             if node.executor is None:  # Only now: the executor rescans on every new topic.
                 self._executor.add_node(node)
         gc.freeze()  # What was built so far lives on; scanning it again would stall a tick.
+        poll = _POLL * min(1 + len(self._nodes) // 20, 4)  # Each return makes it scan all nodes.
         while not self.stopping and not until():
-            self._executor.spin_until_future_complete(Future(), timeout_sec=_POLL)
+            self._executor.spin_until_future_complete(Future(), timeout_sec=poll)
 
     def close(self) -> None:
         try:
             self._on_exit.close()
         finally:
             self._executor.shutdown()
+            # Left to the interpreter's exit, a node of a secured graph sometimes crashes there.
+            for node in reversed(self._nodes):
+                node.destroy_node()
 
     def _add(self, node: Node) -> Node:
         self._nodes.append(node)
@@ -115,14 +129,14 @@ def hosting(arguments: Sequence[str] | None = None) -> Iterator[Host]:
                 signal.signal(sign, signal.SIG_IGN if host.interrupted else handler)
 
 
-def serve(build: Callable[[Host], object]) -> int:
+def serve(build: Callable[[Host], object], name: str) -> int:
     """A node executable's `main`: build the nodes, spin until stopped, give the exit status."""
     try:
         with hosting() as host:
             build(host)
             host.spin()
     except (InputError, RunError, OSError) as error:
-        print(f"{os.path.basename(sys.argv[0])}: {error}", file=sys.stderr)
+        print(f"{name}: {error}", file=sys.stderr)
         return 1 if isinstance(error, RunError) else 2
     except KeyboardInterrupt:
         pass
@@ -130,6 +144,8 @@ def serve(build: Callable[[Host], object]) -> int:
 
 
 def _executor() -> Executor:
+    if os.environ.get(EXECUTOR) == "standard":
+        return SingleThreadedExecutor()
     try:
         from rclpy.experimental import EventsExecutor
     except ImportError:  # Humble, and Jazzy before 2025

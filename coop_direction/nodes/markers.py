@@ -6,11 +6,10 @@ are in the world's frame and odometry is not.
 
 import functools
 import math
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import TwistWithCovarianceStamped
 from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
@@ -22,14 +21,17 @@ from coop_direction.network.pose import Point
 from coop_direction.network.wire import NAME, Kind
 from coop_direction.nodes import radio
 from coop_direction.nodes.declare import declare
-from coop_direction.nodes.lifecycle import Host, serve
+from coop_direction.nodes.diagnostics import hear_statuses
+from coop_direction.nodes.lifecycle import Host
+from coop_direction.nodes.map_topic import publish_map
 from coop_direction.nodes.marker_shapes import TOPIC, marker
 from coop_direction.nodes.ticker import Ticker
+from coop_direction.robot.status import Entry, Status
 from coop_direction.settings import setting
+from coop_direction.world.maps import read_map
 
 MAX_ROBOTS = 1000
 
-_ROBOT = "coop_direction robot: "
 _GONE = 5.0  # seconds of silence after which a robot is no longer drawn
 _PLAIN, _SENSING, _WARNING = (0.1, 0.45, 0.8, 1.0), (0.95, 0.5, 0.0, 1.0), (1.0, 0.25, 0.25, 1.0)
 _LINK, _WHITE = (0.7, 0.7, 0.7, 0.8), (1.0, 1.0, 1.0, 1.0)
@@ -38,6 +40,7 @@ _LINK, _WHITE = (0.7, 0.7, 0.7, 0.8), (1.0, 1.0, 1.0, 1.0)
 @dataclass(frozen=True, kw_only=True)
 class MarkerParameters(RadioParameters):
     world_frame: str = setting("world", "The frame that the swarm shares.")
+    map: str = setting("", "The YAML file of a Nav2 map to show on `/swarm/map`.")
     arrow_scale: float = setting(0.5, "Metres of arrow for each unit of an estimate.", above=0)
 
 
@@ -45,9 +48,7 @@ class MarkerParameters(RadioParameters):
 class _Robot:
     index: int
     heard_at: float = -math.inf
-    neighbors: list[str] = field(default_factory=list)
-    senses: bool = False
-    warns: bool = False
+    status: Status = field(default_factory=Status)
     position: Point | None = None
     radius: float = 1.0
     estimate: Point = (0.0, 0.0, 0.0)
@@ -60,28 +61,22 @@ class MarkerNode:
         self._gate = Gate(parameters, 0)
         self._ticker = Ticker(node, parameters.rate, self._tick)
         self._publisher = node.create_publisher(MarkerArray, TOPIC, 1)
-        node.create_subscription(
-            DiagnosticArray, "/diagnostics", self._on_diagnostics, radio.best_effort(MAX_ROBOTS)
-        )
+        hear_statuses(node, self._ticker, MAX_ROBOTS, self._on_diagnostics)
+        if parameters.map:
+            publish_map(node, read_map(Path(parameters.map)), parameters.world_frame)
 
-    def _on_diagnostics(self, message: DiagnosticArray) -> None:
-        for status in message.status:
-            name = status.name.removeprefix(_ROBOT)
-            values = {pair.key: pair.value for pair in status.values}
-            if name == status.name or values.get("swarm") != self._parameters.swarm:
-                continue
-            if robot := self._robots.get(name) or self._meet(name):
-                robot.heard_at = self._ticker.now()
-                robot.neighbors = values.get("neighbors", "").split()
-                robot.senses = values.get("readings", "0") != "0"
-                robot.warns = status.level != DiagnosticStatus.OK
+    def _on_diagnostics(self, entries: Iterable[Entry]) -> None:
+        for role, name, status, _ in entries:
+            ours = role == "robot" and status.swarm == self._parameters.swarm
+            if ours and (robot := self._robots.get(name) or self._meet(name)):
+                robot.heard_at, robot.status = self._ticker.now(), status
 
     def _meet(self, name: str) -> _Robot | None:
         if not NAME.fullmatch(name) or len(self._robots) >= MAX_ROBOTS:
             return None
         robot = self._robots[name] = _Robot(len(self._robots))
         on_state = functools.partial(self._on_state, name)
-        radio.listen(self._node, radio.topic_of(name, radio.STATE), 1, on_state)
+        radio.listen(self._node, self._ticker.inbox, radio.topic_of(name, radio.STATE), 1, on_state)
         self._node.create_subscription(
             TwistWithCovarianceStamped,
             radio.topic_of(name, "estimate"),
@@ -90,7 +85,7 @@ class MarkerNode:
         )
         return robot
 
-    def _on_state(self, name: str, payload: bytes) -> None:
+    def _on_state(self, name: str, _at: float, payload: bytes) -> None:
         if state := self._gate.admit(payload, (Kind.STATE,), decode_state, name):
             robot = self._robots[name]
             robot.position, robot.radius = state.position, state.radius
@@ -115,11 +110,14 @@ class MarkerNode:
         links, size = set(), 0.0
         for name, at in places.items():
             robot = self._robots[name]
-            size, index = robot.radius / 10, robot.index
-            links |= {tuple(sorted((name, other))) for other in robot.neighbors if other in places}
-            color = _SENSING if robot.senses else _PLAIN
+            size, index, status = robot.radius / 10, robot.index, robot.status
+            links |= {tuple(sorted((name, other))) for other in status.neighbors if other in places}
+            color = _SENSING if status.readings else _PLAIN
             yield shape("robots", Marker.SPHERE, [size] * 3, color, index=index, at=at)
-            above, color = (at[0], at[1] + size, at[2] + size), _WARNING if robot.warns else _WHITE
+            above, color = (
+                (at[0], at[1] + size, at[2] + size),
+                _WARNING if status.warning else _WHITE,
+            )
             label = shape(
                 "names", Marker.TEXT_VIEW_FACING, (0, 0, size), color, index=index, at=above
             )
@@ -140,11 +138,3 @@ class MarkerNode:
 def build(host: Host) -> MarkerNode:
     node = host.node("markers")
     return MarkerNode(node, declare(node, MarkerParameters))
-
-
-def main() -> int:
-    return serve(build)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

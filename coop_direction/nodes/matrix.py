@@ -11,6 +11,17 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Bool, Float64MultiArray, MultiArrayDimension
 
 from coop_direction.errors import InputError, RunError
+from coop_direction.matrix.agent import Outcome
+from coop_direction.matrix.matrix_file import read_matrix
+from coop_direction.matrix.parameters import SolverParameters
+from coop_direction.matrix.part import deal
+from coop_direction.matrix.radio.interference import Interference
+from coop_direction.matrix.radio.link import WINDOW
+from coop_direction.matrix.radio.station import (
+    Station,
+    check_radio_size,
+    default_names,
+)
 from coop_direction.network.parameters import RadioParameters
 from coop_direction.network.wire import NAME
 from coop_direction.nodes import radio
@@ -19,18 +30,7 @@ from coop_direction.nodes.diagnostics import Diagnostics
 from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.ticker import Ticker
 from coop_direction.settings import setting
-from coop_direction.spectrum.partitioned.agent import Outcome
-from coop_direction.spectrum.partitioned.matrix_file import read_matrix
-from coop_direction.spectrum.partitioned.operations import Array
-from coop_direction.spectrum.partitioned.parameters import SolverParameters
-from coop_direction.spectrum.partitioned.radio.interference import Interference
-from coop_direction.spectrum.partitioned.radio.link import WINDOW
-from coop_direction.spectrum.partitioned.radio.station import (
-    Station,
-    check_radio_size,
-    default_names,
-)
-from coop_direction.spectrum.partitioned.share import deal
+from coop_direction.spectrum.lobpcg.operations import Array
 
 RATE = 200.0
 """Ticks a second. A fragment moves one hop a tick."""
@@ -41,7 +41,7 @@ _LINGER = 3.0  # seconds that a failed node stays, so that the others do not bla
 
 @dataclass(frozen=True, kw_only=True)
 class MatrixParameters(SolverParameters):
-    matrix: str = setting("", "The matrix file. A node keeps only its own share of it.")
+    matrix: str = setting("", "The matrix file. A node keeps only its own part of it.")
     swarm: str = setting("swarm", "Agents of different swarms ignore each other.")
     members: tuple[str, ...] = setting(
         (), "All agents' namespaces, in one order. If unset, /agent_0 and on, up to `agents`."
@@ -85,12 +85,12 @@ class MatrixNode:
         self._published = False
         self._links = {peer: radio.Transmitter(node, _topic(peer)) for peer in neighbors}
 
-        def hear(peer: int, payload: bytes) -> None:
-            station.hear(ticker.now(), peer, payload)
+        def hear(peer: int, at: float, payload: bytes) -> None:
+            station.hear(at, peer, payload)
 
         for peer in neighbors:
             topic = radio.topic_of(names[peer], _topic(station.agent))
-            radio.listen(node, topic, 4 * WINDOW, functools.partial(hear, peer))
+            radio.listen(node, ticker.inbox, topic, 4 * WINDOW, functools.partial(hear, peer))
         self._diagnostics = Diagnostics(node, "matrix", station.gate, ticker, self._status)
         ticker.add(self._tick)
 
@@ -149,9 +149,9 @@ def build(host: Host, node: Node) -> MatrixNode | None:
     name = robot_name(node)
     if name not in parameters.names:
         raise InputError(f"the namespace must be one of {', '.join(parameters.names)}, not {name}")
-    shares = deal(read_matrix(parameters.matrix), parameters)
-    agent, names = parameters.names.index(name), parameters.names[: len(shares)]
-    if agent >= len(shares):
+    parts = deal(read_matrix(parameters.matrix), parameters)
+    agent, names = parameters.names.index(name), parameters.names[: len(parts)]
+    if agent >= len(parts):
         node.get_logger().info("the matrix has too few rows to need this agent")
         return None
     neighbors = parameters.adjacent(len(names))[agent]
@@ -160,7 +160,7 @@ def build(host: Host, node: Node) -> MatrixNode | None:
             n for n, peer in enumerate(names) if peer in parameters.neighbors and n != agent
         ]
     station = Station(
-        shares[agent], parameters, RadioParameters(swarm=parameters.swarm), names, neighbors,
+        parts[agent], parameters, RadioParameters(swarm=parameters.swarm), names, neighbors,
         secrets.randbits(32),
     )  # fmt: skip
     ticker = Ticker(node, RATE)

@@ -2,30 +2,29 @@
 
 import itertools
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 
+from coop_direction.doctor.snapshot import Clash, Endpoint, Process, Snapshot
 from coop_direction.nodes import radio
 from coop_direction.nodes.diagnostics import PERIOD
 from coop_direction.nodes.lifecycle import Host, hosting
-from coop_direction.report.checkup.snapshot import Clash, Endpoint, Process, Report, Snapshot
+from coop_direction.robot.status import read
 
 MAX_NODES = 4000
 _EXTENSIONS = 8  # Steps in which the time may triple, while some robot has yet to report twice.
-_STATUS = re.compile(r"coop_direction (robot|eigen): (/\S{0,63})")
 _EVERYONES = ("/rosout", "/parameter_events", "/diagnostics")
 
 
 class _Reports:
     def __init__(self, node: Node) -> None:
-        self._processes: dict[tuple[str, str, str], Process] = {}
+        self._processes: dict[tuple[str, str, int | None], Process] = {}
         node.create_subscription(
             DiagnosticArray, "/diagnostics", self._hear, radio.best_effort(MAX_NODES)
         )
@@ -35,20 +34,17 @@ class _Reports:
 
     def complete(self, expected: set[str]) -> bool:
         """Whether every robot has been followed for long enough to see what changes."""
-        followed = {p.name for p in self.of("robot") if p.last.at - p.first.at > PERIOD / 2}
+        followed = {p.name for p in self.of("robot") if p.last_at - p.first_at > PERIOD / 2}
         return bool(followed) and followed >= expected
 
     def _hear(self, message: DiagnosticArray) -> None:
-        for status in message.status:
-            if match := _STATUS.fullmatch(status.name):
-                values = {pair.key: pair.value for pair in status.values}
-                warning = "" if status.level == DiagnosticStatus.OK else status.message[:300]
-                report = Report(time.monotonic(), values, warning)
-                key = (match[1], match[2], values.get("boot", ""))
-                if known := self._processes.get(key):
-                    self._processes[key] = Process(match[2], known.first, report)
-                elif len(self._processes) < MAX_NODES:
-                    self._processes[key] = Process(match[2], report, report)
+        now = time.monotonic()
+        for role, name, status, _ in read(message.status):
+            key = (role, name, status.boot)
+            if known := self._processes.get(key):
+                self._processes[key] = known._replace(last=status, last_at=now)
+            elif len(self._processes) < MAX_NODES:
+                self._processes[key] = Process(name, status, status, now, now)
 
 
 def survey(duration: float) -> Snapshot:
@@ -76,6 +72,7 @@ def survey(duration: float) -> Snapshot:
             endpoints,
             clashes,
             int(os.environ.get("ROS_DOMAIN_ID") or 0),
+            gradients=reports.of("gradient"),
         )
 
 

@@ -4,7 +4,6 @@ They still talk only through their topics. Sharing a process saves memory, and D
 fails at some tens of processes a host.
 """
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,10 +13,11 @@ from rclpy.node import Node
 from coop_direction.nodes.beacons import Beacons
 from coop_direction.nodes.declare import declare
 from coop_direction.nodes.drive import Drive, stop_all
-from coop_direction.nodes.eigen import EigenNode
-from coop_direction.nodes.lifecycle import Host, serve
+from coop_direction.nodes.gradient import GradientLink, GradientNode
+from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.robot import RobotNode
 from coop_direction.nodes.scenario_parameters import ScenarioParameters
+from coop_direction.nodes.spectrum import SpectrumNode
 from coop_direction.nodes.ticker import Ticker, uses_sim_time
 from coop_direction.settings import setting
 from coop_direction.world.roster import Roster
@@ -37,29 +37,28 @@ def host_swarm(host: Host, node: Node, roster: Roster, share: Sequence[float]) -
     first, last = (round(fraction * len(order)) for fraction in share)
     eigen_parameters, sim_time = roster.scenario.eigen_parameters(), uses_sim_time(node)
     ticker = Ticker(node, roster.scenario.rate)
-    beacons = Beacons(node, ticker.now)
+    beacons = Beacons(node, ticker)
     drives: list[Drive] = []
     host.on_exit(lambda: stop_all(drives))
-    for index in order[first:last].tolist():
+    robots = order[first:last].tolist()
+    for index in robots:
         if host.stopping:
             break
         name, parameters = roster.names[index], roster.parameters(index)
-        robot = RobotNode(
-            host.guest("robot", name, sim_time), parameters, ticker, beacons, held=True
-        )
+        guest = host.guest("robot", name, sim_time)
+        robot = RobotNode(guest, parameters, ticker, beacons, held=True)
         drives += [robot.drive] if robot.drive else []
-        EigenNode(host.guest("eigen", name, sim_time), eigen_parameters, ticker)
+        if roster.scenario.scalar and index in roster.sensors:
+            GradientLink(guest, robot.agent, ticker)
+            slope = roster.scenario.gradient_parameters()
+            GradientNode(host.guest("gradient", name, sim_time), slope, ticker)
+    for index in robots:  # Nodes of one kind tick in a row, while their code is in the cache.
+        if host.stopping:
+            break
+        SpectrumNode(host.guest("eigen", roster.names[index], sim_time), eigen_parameters, ticker)
 
 
 def build(host: Host) -> None:
     node = host.node("swarm")
     parameters = declare(node, SwarmParameters, siblings=())
     host_swarm(host, node, parameters.roster(), parameters.share)
-
-
-def main() -> int:
-    return serve(build)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -7,6 +7,8 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from coop_direction.network.clock import ForwardClock
+from coop_direction.nodes.inbox import Inbox
+from coop_direction.nodes.outbox import Outbox
 
 _STEADY = Clock(clock_type=ClockType.STEADY_TIME)  # EventsExecutor spends a thread on each clock.
 
@@ -18,6 +20,8 @@ def uses_sim_time(node: Node) -> bool:
 class Ticker:
     """Calls `tick(now)` at a rate, at most once a period, and counts the periods it missed.
 
+    It reads its `inbox` before each tick, and sends its `outbox` after.
+
     It follows `/clock` under `use_sim_time`. Otherwise it uses the steady clock, so that setting
     the system's time neither stalls a robot nor makes old data look fresh.
     """
@@ -26,12 +30,16 @@ class Ticker:
         self.ticks = 0
         self.missed = 0
         self.now: Callable[[], float] = time.monotonic
+        self.stamp: Callable[[], int] = time.time_ns
+        """ROS time in nanoseconds, for headers."""
+        self.inbox, self.outbox = Inbox(), Outbox()
         clock = _STEADY
         if uses_sim_time(node):
             clock = node.get_clock()
-            self.now = ForwardClock(lambda: clock.now().nanoseconds / 1e9)
+            self.stamp = lambda: clock.now().nanoseconds
+            self.now = ForwardClock(lambda: self.stamp() / 1e9)
         self._rate, self._callbacks = rate, list(ticks)
-        self._origin = self.now()
+        self._origin = self._ticked_at = self.now()
         self._slot: int | None = None
         node.create_timer(1 / rate, self._fire, clock=clock)
 
@@ -48,5 +56,8 @@ class Ticker:
             self.missed += slot - self._slot - 1
         self._slot = slot
         self.ticks += 1
+        self.inbox.read(max(self._ticked_at, now - 1 / self._rate))
+        self._ticked_at = now
         for tick in self._callbacks:
             tick(now)
+        self.outbox.flush()

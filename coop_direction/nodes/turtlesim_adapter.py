@@ -7,7 +7,6 @@ service needs no handling of its own.
 import functools
 import importlib
 import math
-import sys
 from types import ModuleType
 from typing import Any
 
@@ -16,7 +15,7 @@ from rclpy.node import Node
 
 from coop_direction.errors import RunError
 from coop_direction.nodes.declare import declare
-from coop_direction.nodes.lifecycle import Host, serve
+from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.radio import best_effort, topic_of
 from coop_direction.nodes.scenario_parameters import ScenarioParameters
 from coop_direction.nodes.ticker import Ticker
@@ -95,11 +94,3 @@ def build(host: Host) -> TurtlesimAdapter:
     node = host.node("turtlesim_adapter")
     scenario = declare(node, ScenarioParameters, siblings=()).roster().scenario
     return TurtlesimAdapter(node, turtlesim_roster(scenario))
-
-
-def main() -> int:
-    return serve(build)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

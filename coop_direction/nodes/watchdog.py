@@ -5,7 +5,6 @@ still stops the base. Its one rule is that `cmd_vel` is never silent for longer 
 That needs no memory of who was moving, so it also holds if the watchdog starts late.
 """
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ from coop_direction.motion.steering import STOP
 from coop_direction.network.wire import NAME
 from coop_direction.nodes.declare import declare
 from coop_direction.nodes.drive import Drive, stop_all
-from coop_direction.nodes.lifecycle import Host, serve
+from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.radio import best_effort, topic_of
 from coop_direction.nodes.ticker import Ticker
 from coop_direction.settings import Settings, setting
@@ -78,11 +77,3 @@ def build(host: Host) -> object:
     guards += [_Guard(node, topic, parameters, ticker.now) for topic in topics]
     host.on_exit(lambda: stop_all([guard.drive for guard in guards]))
     return ticker
-
-
-def main() -> int:
-    return serve(build)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -4,7 +4,6 @@ It waits until every node has reported and the robots have met their neighbours,
 scenario's duration, and fails by name if a node goes missing.
 """
 
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,12 +12,13 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Vector3Stamped
 from rclpy.node import Node
+from std_msgs.msg import Float64
 
 from coop_direction.errors import RunError
 from coop_direction.nodes.bodies import BuiltInBodies, WatchedBodies
 from coop_direction.nodes.declare import declare
 from coop_direction.nodes.field_markers import FieldMarkers
-from coop_direction.nodes.lifecycle import Host, serve
+from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.observer import Observer
 from coop_direction.nodes.radio import topic_of
 from coop_direction.nodes.scenario_parameters import ScenarioParameters
@@ -36,6 +36,9 @@ _SILENCE = 15.0  # seconds without diagnostics after which a node is lost
 @dataclass(frozen=True, kw_only=True)
 class WorldParameters(ScenarioParameters):
     out: str = setting("", "Folder for the record and report; a new one in runs/ if empty.")
+    command: str = setting(
+        "run", "What the record says was run.", choices=("run", "gazebo", "turtlesim")
+    )
     poses: str = setting(
         "", "Each robot's true Odometry topic, when a simulator moves them and not this node."
     )
@@ -48,22 +51,23 @@ class WorldNode:
         self.world = World(roster)
         self._markers = FieldMarkers(node, self.world)
         self._ticker = Ticker(node, roster.scenario.rate, self._tick)
-        now = self._ticker.now
         self._bodies = (
             WatchedBodies(node, self.world, poses)
             if poses
-            else BuiltInBodies(node, self.world, now)
+            else BuiltInBodies(node, self.world, self._ticker)
         )
-        self._observer = Observer(node, roster.names, roster.scenario.dimensions, now)
+        self._observer = Observer(node, roster.names, roster.scenario.dimensions, self._ticker)
+        kind, topic = (
+            (Float64, "scalar") if roster.scenario.scalar else (Vector3Stamped, "gradient")
+        )
         self._readings = {
-            index: node.create_publisher(
-                Vector3Stamped, topic_of(roster.names[index], "gradient"), 10
-            )
+            index: node.create_publisher(kind, topic_of(roster.names[index], topic), 10)
             for index in roster.sensors.tolist()
         }
         self._reading = Vector3Stamped()
         self._stage: Callable[[float], None] = lambda _: None
         self._frames: list[Frame] = []
+        self._observed = self._observer.observed()  # The summary is of the last frame.
         self._started_at = 0.0
 
     def run(
@@ -107,7 +111,7 @@ class WorldNode:
 
         wait(progress)
         ticks, missed = self._tick_counts() - (ticks, missed)
-        summary = summarize(self._roster, [self.world.outcome(self._observer.observed())])
+        summary = summarize(self._roster, [self.world.outcome(self._observed)])
         return {**summary, "missed_ticks": float(missed / max(1, ticks + missed))}
 
     def _missing(self) -> list[str]:
@@ -133,18 +137,24 @@ class WorldNode:
         self._stage(now)
         self._markers.update(now)
 
+    def _message(self, values: list[float]) -> Float64 | Vector3Stamped:
+        if self._roster.scenario.scalar:
+            return Float64(data=values[0])
+        vector = self._reading.vector
+        vector.x, vector.y, vector.z = (*values, 0.0, 0.0)[:3]
+        return self._reading
+
     def _step(self, now: float) -> None:
         world, interval = self.world, frame_interval(self._roster)
         due = (now - self._started_at) * self._roster.scenario.rate
         while not world.finished and world.tick < due:  # A late tick still gets its readings.
             self._reading.header.stamp = self._clock.now().to_msg()
             for index, values in world.read():
-                vector = self._reading.vector
-                vector.x, vector.y, vector.z = (*values, 0.0, 0.0)[:3]
-                self._readings[index].publish(self._reading)
+                self._readings[index].publish(self._message(values))
             self._bodies.move()
             if world.tick % interval == 0 or world.finished:
-                self._frames.append(world.frame(self._observer.observed()))
+                self._observed = self._observer.observed()
+                self._frames.append(world.frame(self._observed))
         self._bodies.report()
 
 
@@ -154,15 +164,10 @@ def build(host: Host) -> None:
     roster = parameters.roster()
     world = WorldNode(node, roster, parameters.poses)
     summary = record_run(
-        parameters.out, "run", roster, lambda frames, ticks: world.run(host, frames, ticks)
+        parameters.out,
+        parameters.command,
+        roster,
+        lambda frames, ticks: world.run(host, frames, ticks),
     )
     print(describe(summary), flush=True)
     host.stop()
-
-
-def main() -> int:
-    return serve(build)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

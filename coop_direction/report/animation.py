@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageColor
 
 from coop_direction.errors import InputError
-from coop_direction.report import charts
+from coop_direction.report import headline, look
 from coop_direction.report.record import Record
 from coop_direction.report.series import Series
 from coop_direction.report.swarm_map import SwarmMap, literal
@@ -45,7 +45,7 @@ def write_gif(record: Record, file: IO[bytes]) -> None:
 def _palette(pictures: list[Image.Image]) -> Image.Image:
     """One palette for all pictures keeps the file small and the colours from flickering."""
     sheet = Image.fromarray(np.concatenate([np.asarray(picture) for picture in pictures]))
-    named = (charts.ROBOT, charts.SENSOR, charts.SOURCE, charts.INK, charts.MUTED, "white")
+    named = (light for light, _ in look.PALETTE.values())
     common = (sheet.quantize(120).getpalette() or [])[: 3 * 120]
     palette = Image.new("P", (1, 1))
     palette.putpalette([*(part for name in named for part in ImageColor.getrgb(name)), *common])
@@ -55,14 +55,18 @@ def _palette(pictures: list[Image.Image]) -> Image.Image:
 def _pictures(series: Series, frames: list[int]) -> Iterator[Image.Image]:
     figure = Figure(figsize=(7.2, 5.6), dpi=100)
     canvas = FigureCanvasAgg(figure)
-    axes = figure.add_axes((0.07, 0.06, 0.9, 0.82))
+    axes = figure.add_axes((0.07, 0.06, 0.9, 0.78))
     swarm_map = SwarmMap(axes, series)
-    swarm_map.legend()
-    figure.text(0.07, 0.95, literal(charts.headline(series.record)), size=10, color=charts.INK)
+    for artist in swarm_map.field(0):  # The legend then knows of it.
+        artist.remove()
+    swarm_map.legend(6)
+    figure.text(0.07, 0.95, literal(headline.title(series.record)), size=10, color=look.INK)
+    for image in axes.images:  # The walls go over the field.
+        image.set_animated(True)
     canvas.draw()
     # Ticks and legend take most of a full drawing's time, and never change.
     backdrop = canvas.copy_from_bbox(figure.bbox)
-    fixed = [*axes.patches, *axes.spines.values()]
+    fixed = [*axes.images, *axes.patches, *axes.spines.values()]
     for at in frames:
         canvas.restore_region(backdrop)
         clock = f"{series.time[at]:.1f} s"
@@ -70,7 +74,8 @@ def _pictures(series: Series, frames: list[int]) -> Iterator[Image.Image]:
             *swarm_map.field(at),
             *swarm_map.paths(at),
             *swarm_map.swarm(at),
-            axes.text(1, 1.015, clock, transform=axes.transAxes, ha="right", color=charts.INK),
+            *swarm_map.marks(at),
+            axes.text(0.99, 0.96, clock, transform=axes.transAxes, ha="right", color=look.INK),
         ]
         for artist in sorted([*fixed, *artists], key=lambda artist: artist.get_zorder()):
             axes.draw_artist(artist)

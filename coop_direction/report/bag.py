@@ -5,28 +5,27 @@ Times are the recorder's, since the robots' clocks may differ by hours.
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from coop_direction.errors import InputError
-from coop_direction.report.bag_samples import STORAGE, Samples, read_samples, storage_files
+from coop_direction.motion.states import State
+from coop_direction.report.bag_files import losses
+from coop_direction.report.bag_samples import Samples, read_samples
 from coop_direction.report.record import Record
+from coop_direction.robot.status import Status
 from coop_direction.world import graphs
-from coop_direction.world.frames import Floats, Frame
+from coop_direction.world.frames import Floats, Frame, named_faulty
+from coop_direction.world.spectrum import algebraic_connectivity, laplacian_of
 
 LIFETIME = 3.0  # seconds that a message stands, when no newer one follows
 _STALE_POSITION = 1.0
+_FIRST_REPORTS = 1.5  # seconds; until then a missing link may just not have been reported yet
 
 Stream = Sequence[tuple[float, Any]]
-
-
-def is_bag(path: Path) -> bool:
-    if path.is_dir():
-        return (path / "metadata.yaml").is_file() or bool(storage_files(path))
-    return path.suffix in STORAGE
 
 
 def read_bag(path: Path, swarm: str | None = None) -> Record:
@@ -34,7 +33,7 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
     samples = read_samples(path)
     streams, times = samples.streams, samples.times
     names = _robots(path, samples, swarm)
-    statuses = [streams["robot"].get(name, []) for name in names]
+    statuses = [_statuses(samples, name) for name in names]
     newest = [own[-1][1] for own in statuses if own]
 
     def gather(kind: str, width: int) -> Floats:
@@ -43,9 +42,11 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
     estimates = gather("estimate", 3)
     stated = _agreed(newest, "dimensions")
     flat = not np.nan_to_num(estimates[..., 2]).any()
-    dimensions = int(stated) if stated in ("1", "2", "3") else 3 - flat
+    dimensions = stated if stated in (1, 2, 3) else 3 - flat
     connectivity = gather("spectrum/algebraic_connectivity", 1)[..., 0]
-    stepsizes = np.hstack([_held(_values(own, "stepsize"), times, 1) for own in statuses])
+    stepsizes = np.hstack(
+        [_held([(at, [s.stepsize]) for at, s in own], times, 1) for own in statuses]
+    )
     sources = [_position_source(samples, name) for name in names]
     poses = np.stack([_path(stream, times) for _, stream in sources], 1)
     nodes = [streams[role].get(name, []) for role in ("robot", "eigen") for name in names]
@@ -53,6 +54,7 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
         np.sum([_count(node, key, times) for node in nodes], axis=0)
         for key in ("messages", "bytes")
     )
+    said = list(zip(*(_standing(own, times) for own in statuses), strict=True))
     unknown = np.full(dimensions, np.nan)
     frames = tuple(
         Frame(
@@ -62,27 +64,25 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
             estimates=estimates[at, :, :dimensions],
             stepsizes=stepsizes[at],
             connectivity=connectivity[at],
-            true_connectivity=of_links,
+            true_connectivity=of_links if of_links or times[at] > _FIRST_REPORTS else math.nan,
             truth=unknown,
             central=unknown,
             source=np.full(3, np.nan),
             messages=round(messages[at]),
             bytes=round(bytes_[at]),
+            states=tuple(status.state for status in said[at]),
+            faulty=named_faulty(names, (status.faulty_sensors for status in said[at])),
         )
         for at, (links, of_links) in enumerate(_graphs(names, statuses, times))
     )
     sensors = tuple(
         index
         for index, name in enumerate(names)
-        if name in streams["gradient"]
-        or any(n > 0 for _, (n,) in _values(statuses[index], "readings"))
+        if name in streams["gradient"] or any(status.readings > 0 for _, status in statuses[index])
     )
     settings = {key: value for key in ("swarm", "update") if (value := _agreed(newest, key))}
-    radius = _number(_agreed(newest, "radius"))
-    notes = _notes(samples, names, [kind for kind, _ in sources])
-    journals = path.glob("*.db3-wal") if path.is_dir() else [Path(f"{path}-wal")]
-    if any(journal.is_file() and journal.stat().st_size for journal in journals):
-        notes += ("The bag was not closed. Its last messages, in the -wal file, are not shown.",)
+    radius = _agreed(newest, "radius") or 0
+    notes = (*losses(path), *_notes(samples, names, [kind for kind, _ in sources]))
     return Record(
         "bag", names, sensors, radius if radius > 0 else None, frames, settings, {}, notes
     )
@@ -90,9 +90,14 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
 
 def _robots(path: Path, samples: Samples, swarm: str | None) -> tuple[str, ...]:
     statuses = samples.streams["robot"]
-    swarms = {name: own[-1][1].get("swarm", "") for name, own in statuses.items()}
+    swarms = {name: own[-1][1].status.swarm for name, own in statuses.items()}
     names = {*statuses, *samples.streams["estimate"]}
     if not names:
+        if samples.undecodable:
+            raise InputError(
+                f"{path}: {samples.undecodable} of its messages cannot be decoded, and no other is "
+                "a robot's; if they are compressed, only zstd can be read"
+            )
         raise InputError(
             f"{path} holds no robot: record /diagnostics and each robot's estimate topic"
         )
@@ -108,20 +113,13 @@ def _robots(path: Path, samples: Samples, swarm: str | None) -> tuple[str, ...]:
     )
 
 
-def _agreed(statuses: Sequence[Mapping[str, str]], key: str) -> str:
-    values = {status.get(key, "") for status in statuses}
-    return values.pop() if len(values) == 1 else ""
+def _statuses(samples: Samples, name: str) -> Stream:
+    return [(time, entry.status) for time, entry in samples.streams["robot"].get(name, [])]
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text) if abs(float(text)) < 1e15 else math.nan
-    except ValueError:
-        return math.nan
-
-
-def _values(statuses: Stream, key: str) -> Stream:
-    return [(time, (_number(status.get(key, "")),)) for time, status in statuses]
+def _agreed(statuses: Sequence[Status], key: str) -> Any:
+    values = {getattr(status, key) for status in statuses}
+    return values.pop() if len(values) == 1 else None
 
 
 def _newest(stream: Stream, times: Floats) -> Any:
@@ -135,14 +133,22 @@ def _held(stream: Stream, times: Floats, width: int) -> Floats:
     return np.array([*(value for _, value in stream), [np.nan] * width])[_newest(stream, times)]
 
 
+def _standing(statuses: Stream, times: Floats) -> list[Status]:
+    """A robot's status at each time. One that has reported before and is now silent is absent."""
+    first = statuses[0][0] if statuses else math.inf
+    return [
+        statuses[row][1] if row >= 0 else Status(state=State.ABSENT.value if time > first else "")
+        for row, time in zip(_newest(statuses, times), times, strict=True)
+    ]
+
+
 def _position_source(samples: Samples, name: str) -> tuple[str, Stream]:
     """The best of what was recorded. Only diagnostics are in the world's frame for sure."""
-    reported = []
-    for time, status in samples.streams["robot"].get(name, []):
-        pose = [_number(part) for part in status.get("position", "").split()]
-        age = _number(status.get("position_age", "0"))
-        if len(pose) == 4 and np.isfinite(pose).all() and age <= _STALE_POSITION:
-            reported.append((time, pose))
+    reported = [
+        (time, status.position)
+        for time, status in _statuses(samples, name)
+        if status.position and status.position_age <= _STALE_POSITION
+    ]
     for kind in ("diagnostics", "pose", "odom"):
         if stream := reported if kind == "diagnostics" else samples.streams[kind].get(name):
             return kind, stream
@@ -160,9 +166,10 @@ def _path(stream: Stream, times: Floats) -> Floats:
     return poses
 
 
-def _count(statuses: Stream, key: str, times: Floats) -> Floats:
+def _count(entries: Stream, key: str, times: Floats) -> Floats:
     """A node's counter since the bag began. A restarted node counts from zero again."""
-    known = np.array([(time, n) for time, (n,) in _values(statuses, key) if n >= 0])
+    counts = [(time, getattr(entry.counters, key)) for time, entry in entries]
+    known = np.array([(time, n) for time, n in counts if n is not None and n >= 0], float)
     if not len(known):
         return np.zeros(len(times))
     steps = np.diff(known[:, 1], prepend=known[0, 1])
@@ -183,13 +190,15 @@ def _graphs(
         heard = {
             (robot, indices[other])
             for robot in np.flatnonzero(rows >= 0).tolist()
-            for other in statuses[robot][rows[robot]][1].get("neighbors", "").split()
+            for other in statuses[robot][rows[robot]][1].neighbors
             if other in indices
         }
         pairs = sorted((a, b) for a, b in heard if a < b and (b, a) in heard)
         if (now := (pairs, (rows >= 0).tolist())) != before:
             before, links = now, np.array(pairs, dtype=np.intp).reshape(-1, 2)
-            value = graphs.algebraic_connectivity(links, rows >= 0) if any(now[1]) else math.nan
+            value = (
+                algebraic_connectivity(laplacian_of(links, rows >= 0)) if any(now[1]) else math.nan
+            )
         found.append((links, value))
     return found
 

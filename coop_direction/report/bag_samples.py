@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from coop_direction.errors import InputError
+from coop_direction.report.bag_files import storage_files, unpacked, unpacked_message
+from coop_direction.report.progress import LateBar
+from coop_direction.robot.status import read
 from coop_direction.world.frames import Floats
 
-STORAGE = (".mcap", ".db3")
 # A topic's last part, and the type that makes it ours.
 TOPICS = {
     "estimate": "geometry_msgs/msg/TwistWithCovarianceStamped",
@@ -27,29 +27,18 @@ TOPICS = {
 }
 MAX_FRAMES = 600
 _FRAME_RATE = 10
-_STATUS = re.compile(r"coop_direction (robot|eigen): (/\S*)")
-_KEYS = frozenset(
-    (
-        *("position", "position_age", "neighbors", "stepsize", "readings", "messages", "bytes"),
-        *("radius", "update", "dimensions", "swarm"),
-    )
-)
 
 
 @dataclass(frozen=True)
 class Samples:
     """`streams[kind][namespace]` holds (time, value) in order, at most one between two `times`.
 
-    A kind is a key of TOPICS, or `robot` or `eigen` for that node's diagnostics.
+    A kind is a key of TOPICS, or `robot` or `eigen` for that node's `Entry`.
     """
 
     times: Floats
     streams: dict[str, dict[str, list[tuple[float, Any]]]]
     undecodable: int
-
-
-def storage_files(folder: Path) -> list[Path]:
-    return sorted(file for file in folder.iterdir() if file.suffix in STORAGE)
 
 
 def read_samples(path: Path) -> Samples:
@@ -60,18 +49,21 @@ def read_samples(path: Path) -> Samples:
         raise InputError("reading a bag needs the rosbags library: pip install rosbags") from None
     # These messages are the same in every distribution, and Humble's bags do not define them.
     decode = get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr
-    # A recorder that was killed leaves its files but no metadata.
-    whole = path.is_file() or (path / "metadata.yaml").exists()
-    try:
-        with contextlib.ExitStack() as stack:
-            parts = [path] if whole else storage_files(path)
-            readers = [stack.enter_context(Reader(part)) for part in parts]
+    with contextlib.ExitStack() as stack:
+        part = path
+        try:
+            readers = []
+            for part in storage_files(path):
+                readers.append(stack.enter_context(Reader(stack.enter_context(unpacked(part)))))
+            part = path
             return _thin([reader for reader in readers if reader.message_count], decode)
-    except Exception as error:  # The library passes on whatever its storage engines raise.
-        raise InputError(
-            f"{path} cannot be read as a bag: {error} If the recorder was killed, "
-            "repair the bag with `ros2 bag reindex` or `mcap recover`."
-        ) from None
+        except InputError:
+            raise
+        except Exception as error:  # The library passes on whatever its storage engines raise.
+            raise InputError(
+                f"{part} cannot be read as a bag: {error} If the recorder was killed, "
+                "repair the bag with `ros2 bag reindex` or `mcap recover`."
+            ) from None
 
 
 def _thin(readers: list[Any], decode: Any) -> Samples:
@@ -85,13 +77,12 @@ def _thin(readers: list[Any], decode: Any) -> Samples:
         slot = int(time / duration * count)
         if kind != "diagnostics":  # Decoded later, if no newer one takes its slot.
             slots[kind, name][slot] = time, raw
-        elif b"coop_direction " in raw:
+        elif b"coop_direction " in (raw := unpacked_message(raw)) or raw[:1] != b"\0":
             message = _decoded(decode, raw, kind)
             undecodable += message is None
-            for status in message.status if message else ():
-                if ours := _STATUS.fullmatch(status.name):
-                    values = {pair.key: pair.value for pair in status.values if pair.key in _KEYS}
-                    slots[ours[1], ours[2]][slot] = time, values
+            for entry in read(message.status if message else ()):
+                if entry.role not in TOPICS:  # A gradient node's is of no use here.
+                    slots[entry.role, entry.name][slot] = time, entry
     streams: dict[str, dict[str, list[tuple[float, Any]]]] = defaultdict(dict)
     while slots:
         (kind, name), own = slots.popitem()
@@ -115,15 +106,15 @@ def _messages(readers: list[Any]) -> Iterator[tuple[str, str, int, bytes]]:
         if not connections:  # The library would take that to mean all of them.
             continue
         total = sum(connection.msgcount for connection in connections)
-        for connection, stamp, raw in tqdm(
-            reader.messages(connections), total=total, unit="message", delay=2, mininterval=1
+        for connection, stamp, raw in LateBar(
+            reader.messages(connections), total=total, unit="message", mininterval=1
         ):
             yield *ours[connection.id], stamp, bytes(raw)
 
 
 def _decoded(decode: Any, raw: bytes, kind: str) -> Any:
     try:
-        return decode(raw, TOPICS[kind])
+        return decode(unpacked_message(raw), TOPICS[kind])
     except Exception:  # Which one depends on where the bytes go wrong.
         return None
 

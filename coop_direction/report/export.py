@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 
 from coop_direction.report.record import Record
-from coop_direction.report.series import Series
+from coop_direction.report.series import STATES, Series
 from coop_direction.tables import inert
 from coop_direction.world.frames import Floats
 
@@ -15,14 +15,19 @@ def write_csv(record: Record, file: IO[bytes]) -> None:
     """An empty cell is a value that is unknown."""
     series = Series(record)
     columns = _columns(series)
-    file.write(f"id,{','.join(columns)}\r\n".encode())
-    # Quoted and first in its row, an id stays one cell whichever separator a spreadsheet expects.
-    ids = ['"' + inert(robot).replace('"', '""') + '"' for robot in record.ids]
+    file.write(f"id,{','.join(columns)},state\r\n".encode())
+    ids = [id_cell(robot) for robot in record.ids]
+    words = [*(state.value for state in STATES), ""]
     for at in range(len(record.frames)):
         rows = np.column_stack([np.broadcast_to(each[at], len(ids)) for each in columns.values()])
-        for robot, row in zip(ids, rows.tolist(), strict=True):
+        for robot, row, state in zip(ids, rows.tolist(), series.states[at], strict=True):
             cells = ("" if math.isnan(value) else f"{value:.12g}" for value in row)
-            file.write(f"{robot},{','.join(cells)}\r\n".encode(errors="replace"))
+            file.write(f"{robot},{','.join(cells)},{words[state]}\r\n".encode(errors="replace"))
+
+
+def id_cell(robot: str) -> str:
+    """Quoted and first in its row, an id stays one cell whichever separator is expected."""
+    return '"' + inert(robot).replace('"', '""') + '"'
 
 
 def _columns(series: Series) -> dict[str, Floats]:
@@ -48,4 +53,7 @@ def _columns(series: Series) -> dict[str, Floats]:
         "swarm_connectivity": series.true_connectivity,
         "swarm_messages_per_s": series.rate("messages"),
         "swarm_bytes_per_s": series.rate("bytes"),
+        "distance_to_source": series.distances,
+        "source_distance": series.source_distance,
+        "sensor_faulty": series.faulty.astype(float),
     }

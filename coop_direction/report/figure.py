@@ -1,4 +1,4 @@
-"""A run in one picture: paths and links, error over time, and connectivity."""
+"""A run in one picture: paths and links, and distance, error and connectivity over time."""
 
 import os
 import warnings
@@ -11,11 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from coop_direction.report import charts
-from coop_direction.report.charts import FAINT, INK, MUTED, ROBOT, Chart
+from coop_direction.report import charts, headline, look
+from coop_direction.report.charts import Chart
+from coop_direction.report.events import Event
+from coop_direction.report.look import FAINT, INK, MUTED, ROBOT
 from coop_direction.report.record import Record
 from coop_direction.report.series import Series, across_robots
-from coop_direction.report.swarm_map import SwarmMap, legend_above, literal, style_axes
+from coop_direction.report.swarm_map import SwarmMap, event_style, legend_above, literal, style_axes
 from coop_direction.world.frames import Floats
 
 MAX_LABELS = 60
@@ -32,19 +34,32 @@ def draw(record: Record, path: str | os.PathLike[str] | IO[bytes]) -> None:
 def compose(record: Record) -> Figure:
     series = Series(record)
     figure = Figure(figsize=(12.5, 6.4))
-    title = charts.headline(record) + (" · interrupted" if record.summary is None else "")
-    figure.text(0.045, 0.945, literal(title), fontsize=14, color=INK, weight="bold")
-    _draw_map(figure.add_axes((0.045, 0.08, 0.535, 0.755)), series)
-    upper = figure.add_axes((0.635, 0.545, 0.35, 0.29))
-    lower = figure.add_axes((0.635, 0.08, 0.35, 0.29))
-    _draw_chart(upper, charts.error_chart(series), series.time)
-    _draw_chart(lower, charts.connectivity_chart(series), series.time)
+    title = headline.title(record) + (" · interrupted" if record.summary is None else "")
+    figure.text(0.045, 0.95, literal(title), fontsize=14, color=INK, weight="bold")
+    figure.text(0.045, 0.91, headline.verdict(series), fontsize=11, color=INK)
+    events = _draw_map(figure.add_axes((0.045, 0.07, 0.535, 0.745)), series)
+    shown = [charts.error_chart(series), charts.connectivity_chart(series)]
+    if (distance := charts.distance_chart(series)).lines:
+        shown.insert(0, distance)
+    pitch = 0.87 / len(shown)
+    for row, chart in enumerate(shown, 1):
+        axes = figure.add_axes((0.635, 0.94 - row * pitch, 0.35, pitch - 0.125))
+        _draw_chart(axes, chart, series.time)
+        for event in events if chart.lines else ():
+            axes.axvline(event.time, color=look.EVENTS[event.kind].color, lw=0.7, alpha=0.4)
+            if row == 1:
+                axes.plot(
+                    event.time,
+                    0.92,
+                    **event_style(event.kind),
+                    transform=axes.get_xaxis_transform(),
+                )
+    _name_axis(axes, "seconds")
     return figure
 
 
-def _name(axes: Axes, title: str, across: str) -> None:
-    axes.set_title(title, loc="left", fontsize=11, color=INK, pad=21)
-    axes.set_xlabel(across, fontsize=9, color=MUTED, labelpad=2)
+def _name_axis(axes: Axes, name: str) -> None:
+    axes.set_xlabel(name, fontsize=9, color=MUTED, labelpad=2)
 
 
 def _say(axes: Axes, text: str) -> None:
@@ -52,13 +67,14 @@ def _say(axes: Axes, text: str) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def _draw_map(axes: Axes, series: Series) -> None:
+def _draw_map(axes: Axes, series: Series) -> list[Event]:
+    """Gives the events that its legend explains."""
     swarm_map = SwarmMap(axes, series)
-    _name(axes, "Paths and links", "metres")
+    _name_axis(axes, "metres")
     placed = np.flatnonzero(np.isfinite(series.poses[..., :2].sum(axis=2)).sum(axis=1))
     if not len(placed):
         _say(axes, "No positions were recorded")
-        return
+        return []
     last = int(placed[-1])
     moments = _moments(series.poses[placed, :, :2])
     swarm_map.field(last)
@@ -72,7 +88,9 @@ def _draw_map(axes: Axes, series: Series) -> None:
     if len(moments) == 1 and len(series.record.ids) <= MAX_LABELS:
         for robot, place in zip(series.record.ids, series.poses[last], strict=True):
             swarm_map.label(robot[:20], place, size=7, lift=6)
-    swarm_map.legend()
+    swarm_map.marks(last)
+    swarm_map.legend(7, look.EVENTS)
+    return swarm_map.events
 
 
 def _moments(places: Floats) -> list[int]:
@@ -85,14 +103,16 @@ def _moments(places: Floats) -> list[int]:
         moments.append(len(places) - 1)
         first, second = moments[:-1], moments[1:]
         gaps = np.maximum(low[second] - high[first], low[first] - high[second]).max(axis=1)
-        if (gaps > margin / 4).all():
+        if (gaps > margin * 0.75).all():
             return moments
     return [len(places) - 1]
 
 
 def _draw_chart(axes: Axes, chart: Chart, time: Floats) -> None:
     style_axes(axes)
-    _name(axes, chart.title, "seconds")
+    rows = 1 + (sum(len(line.label) for line in chart.lines) > 50)
+    unit = ", m" if chart.axis.endswith("(m)") else ""
+    axes.set_title(chart.title + unit, loc="left", fontsize=11, color=INK, pad=9 + 11 * rows)
     if not chart.lines:
         _say(axes, chart.empty)
         return
@@ -115,11 +135,11 @@ def _draw_chart(axes: Axes, chart: Chart, time: Floats) -> None:
             color=line.color,
             label=line.label,
             lw=1.9 if line.color == ROBOT else 1.0,
-            ls="none" if line.marks else (0, (4, 2)) if line.dashed else "-",
-            marker="s" if line.marks or np.isfinite(line.values).sum() == 1 else "",
+            ls=(0, (4, 2)) if line.dashed else "-",
+            marker="s" if np.isfinite(line.values).sum() == 1 else "",
             ms=3.5,
         )
     if chart.band:
         band = axes.fill_between(time, *chart.band, color=ROBOT, alpha=0.16, lw=0, label="range")
         keys.insert(1, band)
-    legend_above(axes, keys)
+    legend_above(axes, keys, 4 // rows)

@@ -8,9 +8,9 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from coop_direction.report.charts import FAINT, INK, MUTED, ROBOT, SENSOR
-from coop_direction.spectrum.partitioned.experiment import FAULTS, SIZE, Experiment
-from coop_direction.spectrum.partitioned.operations import Array
+from coop_direction.matrix.experiment import FAULTS, SIZE, Experiment
+from coop_direction.report.look import FAINT, INK, MUTED, ROBOT, SENSOR
+from coop_direction.spectrum.lobpcg.operations import Array
 
 
 def draw(experiment: Experiment, path: Path) -> None:

@@ -6,6 +6,7 @@ import html
 import json
 import math
 import os
+import shlex
 import string
 from importlib import resources
 from pathlib import Path
@@ -13,18 +14,22 @@ from typing import Any
 
 import numpy as np
 
-from coop_direction.report import charts
+from coop_direction.report import charts, headline, look
+from coop_direction.report.events import find_events, place_of
+from coop_direction.report.export import id_cell
 from coop_direction.report.record import Record
-from coop_direction.report.scene import Box, Scene, make_scene
-from coop_direction.report.series import Series
-from coop_direction.report.swarm_map import planar, usual_length
+from coop_direction.report.repeat import without_folders
+from coop_direction.report.scene import Box, Scene, make_scene, planar, usual_length
+from coop_direction.report.series import STATES, Series
 from coop_direction.world.frames import Floats
 
 # What keeps the largest page near 20 MB. Past it the replay has fewer frames than the plots.
 MAX_REPLAY_BYTES = 15_000_000
-_ASPECT = 1.3
-_FIELD_GRID = 52, 40
-_FIELD_MOMENTS = 30
+_SCRIPTS = ("pens.js", "run.js", "plots.js", "map.js", "gestures.js", "downloads.js", "replay.js")
+_ASPECTS = 0.9, 2.2  # of the narrowest and the widest map that the page shows
+_STILL_FIELD, _CHANGING_FIELD = (1, 240), (30, 72)  # moments, and samples along each side
+# The bits of a robot's flags, as in run.js.
+_PRESENT, _INFORMED, _FAULTY, _DEAD = 1, 2, 4, 8
 
 
 def write_page(record: Record, path: str | os.PathLike[str]) -> None:
@@ -33,18 +38,30 @@ def write_page(record: Record, path: str | os.PathLike[str]) -> None:
 
 def render_page(record: Record) -> bytes:
     series = Series(record)
-    script = _asset("plots.js") + _asset("replay.js")
+    script = "\n".join(map(_asset, _SCRIPTS))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    data = {"time": series.time.tolist(), "charts": _charts(series), **_replay(series)}
+    data = {
+        "time": series.time.tolist(),
+        "charts": _charts(series),
+        "summary": json.dumps(record.summary, indent=1) if record.summary else None,
+        **_look(),
+        **_replay(series),
+    }
+    texts = {
+        "title": headline.title(record),
+        "verdict": headline.verdict(series),
+        "scenario": _settings(record),
+        "command": _command(record),
+        "version": record.written_by,
+    }
     page = string.Template(_asset("page.html")).substitute(
-        title=html.escape(charts.headline(record)),
+        {key: html.escape(text) for key, text in texts.items()},
         notes="".join(f'<p class="note">{html.escape(note)}</p>' for note in record.notes),
         figures="".join(
             f"<div><dt>{html.escape(label)}</dt><dd>{html.escape(value)}</dd></div>"
-            for label, value in _figures(series)
+            for label, value in headline.figures(series)
         ),
-        scenario=html.escape(_settings(record)),
-        style=_asset("page.css"),
+        style=_colors() + _asset("page.css"),
         # Inside a script element, only `<` can end the data or open a comment.
         data=json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", r"\u003c"),
         script=script,
@@ -54,63 +71,53 @@ def render_page(record: Record) -> bytes:
 
 
 def _asset(name: str) -> str:
-    return resources.files("coop_direction.report").joinpath(name).read_text(encoding="utf-8")
+    return resources.files("coop_direction.report.web").joinpath(name).read_text(encoding="utf-8")
+
+
+def _colors() -> str:
+    light, dark = (
+        " ".join(f"--{name}: {pair[theme]};" for name, pair in look.PALETTE.items())
+        for theme in (0, 1)
+    )
+    return f":root {{ {light} }}\n:root[data-theme=dark] {{ {dark} }}\n"
+
+
+def _look() -> dict[str, Any]:
+    return {
+        "palette": look.PALETTE,
+        "symbols": {kind: symbol._asdict() for kind, symbol in look.EVENTS.items()},
+        "stateKinds": [
+            {"word": state.value, "kind": state.kind, "meaning": state.meaning, "color": color}
+            for state, color in zip(STATES, map(look.state_color, STATES), strict=True)
+        ],
+    }
 
 
 def _settings(record: Record) -> str:
-    """The scenario. Pages get shared, so files are named without their folders."""
-
-    def shown(key: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {inner: shown(inner, item) for inner, item in value.items()}
-        if isinstance(value, list):
-            return [shown(key, item) for item in value]
-        is_path = key in ("layout", "tracks") or key.endswith("file")
-        return Path(value).name if is_path and isinstance(value, str) else value
-
+    """A scenario file."""
     return "\n".join(
-        f"{key}: {json.dumps(shown(key, value), ensure_ascii=False)}"
-        for key, value in record.scenario.items()
+        f"{key}: {json.dumps(value, ensure_ascii=False)}"
+        for key, value in without_folders(record.scenario).items()
         if value not in (None, [], {})
     )
 
 
-def _figures(series: Series) -> list[tuple[str, str]]:
-    """The headline figures. A summary covers all trials and ticks; frames show only the last."""
-    record, summary = series.record, series.record.summary or {}
-    last: dict[str, Any] = {}
-    if record.frames:
-        last = {
-            "rms_error": series.rms_error[-1],
-            "central_rms_error": series.central_error[-1],
-            "disagreement": series.disagreement[-1],
-            "true_connectivity": series.true_connectivity[-1],
-        }
-    values = {**last, **summary}
-    if values.get("trials") == 1:
-        del values["trials"]
-    arrived = "{:.0%} of trials" if "trials" in values else "yes" if values.get("arrived") else "no"
-    forms = (
-        ("trials", "Trials (the last is shown)", "{:,}"),
-        ("rms_error", "Final error, rms", "{:.3g}"),
-        ("central_rms_error", "A central server's", "{:.3g}"),
-        ("disagreement", "Final disagreement", "{:.3g}"),
-        ("true_connectivity", "Final connectivity", "{:.4g}"),
-        ("arrived", "Arrived", arrived),
-        ("settled", "Robots settled", "{:.0%}"),
-        ("connected_fraction", "Time connected", "{:.1%}"),
-        ("min_separation", "Closest pair", "{:.3g} m"),
-        ("missed_ticks", "Missed ticks", "{:.1%}"),
-    )
-    return [
-        (label, form.format(values[key]))
-        for key, label, form in forms
-        if isinstance(values.get(key), (int, float)) and abs(values[key]) < 1e30
-    ]
+def _command(record: Record) -> str:
+    if record.command == "turtlesim":
+        return "ros2 launch coop_direction turtlesim.launch.py scenario:=scenario.yaml"
+    if record.command not in ("run", "simulate", "gazebo"):
+        return ""
+    words = ["coop-direction", record.command, *(record.arguments or ["scenario.yaml"])]
+    engine = (record.summary or {}).get("engine")
+    many = len(record.ids) > 500 or (record.number("trials") or 1) > 1
+    if engine == "batch" or (engine == "agents" and many):
+        words += ["--engine", engine]
+    return shlex.join(words)
 
 
-def _listed(values: Floats) -> list[float | None]:
-    return [float(f"{value:.6g}") if math.isfinite(value) else None for value in values.tolist()]
+def _listed(values: Any) -> list[float | None]:
+    numbers = np.asarray(values).tolist()
+    return [float(f"{value:.6g}") if math.isfinite(value) else None for value in numbers]
 
 
 def _packed(values: Any, kind: str) -> str:
@@ -118,70 +125,97 @@ def _packed(values: Any, kind: str) -> str:
 
 
 def _charts(series: Series) -> list[dict[str, Any]]:
-    makers = (
-        charts.error_chart,
-        charts.connectivity_chart,
-        charts.stepsize_chart,
-        charts.message_chart,
-    )
     return [
         {
-            "title": chart.title,
-            "empty": chart.empty,
-            "log": chart.log,
+            **vars(chart),
             "range": charts.value_range(chart),
             "band": chart.band and [_listed(edge) for edge in chart.band],
             "lines": [{**vars(line), "values": _listed(line.values)} for line in chart.lines],
         }
-        for chart in (make(series) for make in makers)
+        for chart in charts.all_charts(series)
     ]
 
 
 def _replay(series: Series) -> dict[str, Any]:
     record, scene = series.record, make_scene(series.record)
-    box = scene.widened(_ASPECT)
-    corner = np.array(box[:2])  # Offsets from it keep their precision in 32 bits.
+    corner = np.array(scene.bounds[:2])  # Offsets from it keep their precision in 32 bits.
+    estimates = planar(series.estimates)
+    columns = {
+        "x": series.poses[..., 0] - corner[0],
+        "y": series.poses[..., 1] - corner[1],
+        "estimate_0": estimates[..., 0],
+        "estimate_1": estimates[..., 1],
+        **charts.own_values(series),
+    }
     index = "<u2" if len(record.ids) <= 2**16 else "<u4"
     distinct = {id(frame.links): frame.links.size for frame in record.frames}
-    size = 28 * series.present.size + np.dtype(index).itemsize * sum(distinct.values())
+    size = (4 * len(columns) + 2) * series.present.size
+    size += np.dtype(index).itemsize * sum(distinct.values())
     count = min(len(record.frames), max(2, len(record.frames) * MAX_REPLAY_BYTES // (size + 1)))
     kept = np.linspace(0, len(record.frames) - 1, count).round().astype(int)
     graphs = {id(record.frames[at].links): record.frames[at].links for at in kept}
     order = {key: place for place, key in enumerate(graphs)}
-    errors = series.errors if series.has_truth else series.deviations
-    # A robot is absent (0), present (1) or informed (2).
-    state = series.present * (1 + series.informed)
-    scalars = [values[kept, :, None] for values in (errors, series.stepsizes, series.connectivity)]
-    robots = [series.poses[kept, :, :2] - corner, planar(series.estimates[kept]), *scalars]
+    flags = _PRESENT * series.present + _INFORMED * series.informed + _FAULTY * series.faulty
+    flags += _DEAD * (series.time[:, None] >= series.death_times)
+    events, unlisted = find_events(series)
     return {
         "ids": record.ids,
+        "idCells": [id_cell(robot) for robot in record.ids],
         "sensors": record.sensors,
-        "radius": None if record.scenario.get("graph") else record.radius,
-        "hasTruth": series.has_truth,
-        "box": box,
-        "arena": scene.arena,
-        "obstacles": scene.obstacles.tolist(),
-        "usualLength": usual_length(series),
+        "radius": None if any(map(record.scenario.get, ("graph", "edges"))) else record.radius,
+        "arrivalDistance": series.arrival_distance,
+        "usualLength": usual_length(series.estimates),
         "kept": kept.tolist(),
-        "robots": _packed(np.concatenate(robots, axis=2), "<f4"),
-        "states": _packed(state[kept], "u1"),
+        "columns": list(columns),
+        "robots": _packed(np.stack([values[kept] for values in columns.values()], 2), "<f4"),
+        "flags": _packed(flags[kept], "u1"),
+        "states": _packed(series.states[kept], "i1"),
+        "drives": series.drives,
         "wideLinks": index == "<u4",
         "graphs": [_packed(links, index) for links in graphs.values()],
         "graphOf": [order[id(record.frames[at].links)] for at in kept],
-        "sources": [_listed(record.frames[at].source[:2] - corner) for at in kept],
+        "sources": [_listed(series.source[at, :2] - corner) for at in kept],
         "truths": [_listed(planar(series.truth[at])) for at in kept],
-        "fieldGrid": _FIELD_GRID,
-        "fields": _fields(scene, box, series.time),
+        "events": [
+            {**event._asdict(), "place": _listed(place_of(event, series) - corner)}
+            for event in events
+        ],
+        "unlistedEvents": unlisted,
+        **_scene(scene, series.time),
     }
 
 
-def _fields(scene: Scene, box: Box, time: Floats) -> list[str]:
-    """Shades of the field at evenly spaced times; just one if it never changes."""
-    times = np.linspace(0, time.max(initial=0), _FIELD_MOMENTS)
-    grids = scene.field_values(box, times, *_FIELD_GRID)
+def _scene(scene: Scene, time: Floats) -> dict[str, Any]:
+    (_, bottom, _, top), (left, _, right, _) = map(scene.widened, _ASPECTS)
+    backdrop = left, bottom, right, top
+    walls = None
+    if found := scene.walls(backdrop):
+        cells = found.cells.ravel()
+        starts = np.flatnonzero(np.diff(cells, prepend=-1))
+        walls = {
+            "size": found.cells.shape[::-1],
+            "matrix": found.matrix,
+            "kinds": _packed(cells[starts], "u1"),
+            "lengths": _packed(np.diff(starts, append=len(cells)), "<u4"),
+        }
+    return {
+        "box": scene.bounds,
+        "arena": scene.arena,
+        "obstacles": scene.obstacles.tolist(),
+        "walls": walls,
+        "field": _field(scene, backdrop, time),
+    }
+
+
+def _field(scene: Scene, box: Box, time: Floats) -> dict[str, Any] | None:
+    """Shades of the field at evenly spaced times."""
+    moments, side = _STILL_FIELD if scene.field and scene.field.constant else _CHANGING_FIELD
+    grids = scene.field_values(box, np.linspace(0, time.max(initial=0), moments), side, side)
     if grids is None:
-        return []
-    shades = 255 * (grids - grids.min()) / np.ptp(grids)
-    return [
-        _packed(shade, "u1") for shade in (shades[:1] if (shades == shades[0]).all() else shades)
-    ]
+        return None
+    return {
+        "box": box,
+        "side": side,
+        "range": _listed([grids.min(), grids.max()]),
+        "shades": [_packed(255 * (grid - grids.min()) / np.ptp(grids), "u1") for grid in grids],
+    }

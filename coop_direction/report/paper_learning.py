@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from coop_direction.report.charts import FAINT, INK, MUTED, ROBOT, SENSOR, SOURCE
+from coop_direction.report.look import FAINT, INK, MUTED, ROBOT, SENSOR, SOURCE
 from coop_direction.theory import claims
 from coop_direction.theory.claims import METHODS, PRINTED, STATED_TICKS, THRESHOLD, Claim, Runs
 

@@ -2,11 +2,16 @@
 
 `run.json` says what was run. `frames.jsonl` has one frame a line, where a key that is left out
 keeps its last value and null is NaN. `summary.json` appears only when the run has finished.
+
+Format 2 added a frame's `states` and `faulty`, and `arguments`, `floor` and `datum` in
+`run.json`. `_from_format_1` reads the records that lack them.
 """
 
+import base64
 import dataclasses
 import json
 import os
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,19 +21,22 @@ import numpy as np
 
 from coop_direction import __version__
 from coop_direction.errors import InputError
+from coop_direction.motion.floor import FloorPlan
 from coop_direction.world.frames import Floats, Frame
 
 FORMAT = "coop-direction run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUN, FRAMES, SUMMARY = "run.json", "frames.jsonl", "summary.json"
 FIGURE, PAGE = "figure.png", "report.html"
 MAX_BYTES = 2_000_000_000
 # Unchanged keys cost no bytes, so the file's size does not bound the work of a report.
 MAX_ROBOT_FRAMES = 10_000_000
+MAX_FLOOR_CELLS = 200_000_000
 
 _LARGEST = 1e30  # Squares and 32-bit copies of this stay finite.
 _KEYS = tuple(key.name for key in dataclasses.fields(Frame))
-_MALFORMED = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
+_TUPLES = ("states", "faulty")
+_MALFORMED = (ValueError, TypeError, KeyError, OverflowError, RecursionError, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,15 @@ class Record:
     scenario: Mapping[str, Any] = field(default_factory=dict)
     summary: Mapping[str, Any] | None = None  # None if the run did not finish
     notes: tuple[str, ...] = ()
+    written_by: str = __version__
+    arguments: tuple[str, ...] = ()  # What follows the command to repeat the run, if it is short.
+    floor: FloorPlan | None = None
+    datum: tuple[float, float] | None = None  # Where a field that was measured in degrees lies.
+
+    def number(self, key: str) -> float | None:
+        """From the summary, or else the scenario."""
+        values = (part.get(key) for part in (self.summary or {}, self.scenario))
+        return next((v for v in values if isinstance(v, (int, float)) and abs(v) < _LARGEST), None)
 
     @property
     def dimensions(self) -> int:
@@ -52,11 +69,16 @@ class Record:
 class RecordWriter:
     """Claims `folder` when it is made. `about` has command, scenario, ids, sensors and radius."""
 
-    def __init__(self, folder: str | os.PathLike[str], about: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        about: Mapping[str, Any],
+        floor: FloorPlan | None = None,
+    ) -> None:
         self._folder = Path(folder)
         self._last: dict[str, Any] = {}
         head = {"format": FORMAT, "version": FORMAT_VERSION, "written_by": __version__, **about}
-        text = json.dumps(head, indent=1, allow_nan=False)
+        text = json.dumps({**head, "floor": floor and _stored(floor)}, indent=1, allow_nan=False)
         if os.path.lexists(folder) and not self._folder.is_dir():
             raise InputError(f"{folder} is not a folder")
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -86,6 +108,10 @@ class RecordWriter:
     def add(self, frame: Frame) -> None:
         changed = {}
         for key in _KEYS:
+            if key in _TUPLES:
+                if (own := getattr(frame, key)) != self._last.get(key):
+                    self._last[key] = changed[key] = own
+                continue
             value = np.array(getattr(frame, key))
             if key not in self._last or not np.array_equal(value, self._last[key], equal_nan=True):
                 self._last[key] = value
@@ -112,6 +138,32 @@ def _plain(value: Floats) -> Any:
     )
 
 
+def _stored(floor: FloorPlan) -> dict[str, Any]:
+    return {
+        "resolution": floor.resolution,
+        "origin": floor.origin,
+        "shape": floor.cells.shape,
+        "cells": base64.b64encode(zlib.compress(floor.cells.astype(np.int8).tobytes())).decode(),
+    }
+
+
+def _floor(stored: Mapping[str, Any]) -> FloorPlan:
+    (rows, columns), (x, y, yaw) = map(int, stored["shape"]), map(float, stored["origin"])
+    if not (rows > 0 and 0 < rows * columns <= MAX_FLOOR_CELLS):
+        raise ValueError(f"floor must have 1 to {MAX_FLOOR_CELLS:,} cells")
+    if not (1e-9 < stored["resolution"] < 1e9 and all(abs(n) < _LARGEST for n in (x, y, yaw))):
+        raise ValueError("floor must have a positive resolution and a finite origin")
+    cells = zlib.decompressobj().decompress(base64.b64decode(stored["cells"]), rows * columns)
+    grid = np.frombuffer(cells, np.int8).reshape(rows, columns)
+    return FloorPlan(grid, float(stored["resolution"]), (x, y, yaw))
+
+
+def _from_format_1(head: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The head of format 2, and what its first frame adds. Arriving meant to be within a radius."""
+    scenario = {"arrival_distance": head["radius"], **head["scenario"]}
+    return {**head, "scenario": scenario}, dict.fromkeys(_TUPLES, ())
+
+
 def read_record(folder: str | os.PathLike[str]) -> Record:
     folder = Path(folder)
     if not (folder / RUN).is_file():
@@ -119,10 +171,10 @@ def read_record(folder: str | os.PathLike[str]) -> Record:
     head = _read_object(folder / RUN)
     if head.get("format") != FORMAT:
         raise InputError(f"{folder / RUN} is not a run record of coop-direction")
-    if head.get("version") != FORMAT_VERSION:
+    if head.get("version") not in (1, FORMAT_VERSION):
         raise InputError(
             f"{folder / RUN} has format version {head.get('version')!r:.20}, "
-            f"and this coop-direction reads version {FORMAT_VERSION}"
+            f"and this coop-direction reads versions 1 to {FORMAT_VERSION}"
         )
     try:
         ids, sensors = tuple(map(str, head["ids"])), tuple(map(int, head["sensors"]))
@@ -131,12 +183,22 @@ def read_record(folder: str | os.PathLike[str]) -> Record:
         if not 0 < head["radius"] < _LARGEST:
             raise ValueError("radius must be a positive number")
         about = str(head["command"]), ids, sensors, float(head["radius"])
+        head, first = _from_format_1(head) if head["version"] == 1 else (head, {})
         scenario = dict(head["scenario"])
-    except _MALFORMED as error:
+        origin = str(head.get("written_by", "")), tuple(map(str, head.get("arguments", ())))
+        floor = _floor(head["floor"]) if head.get("floor") else None
+        datum = (float(head["datum"][0]), float(head["datum"][1])) if head.get("datum") else None
+    except (*_MALFORMED, IndexError) as error:
         raise InputError(f"{folder / RUN} is damaged: {_cause(error)}") from None
     summary = _read_object(folder / SUMMARY) if (folder / SUMMARY).exists() else None
     notes = ("The run did not finish. This is what it recorded.",) if summary is None else ()
-    return Record(*about, tuple(_read_frames(folder / FRAMES, len(ids))), scenario, summary, notes)
+    frames = tuple(_read_frames(folder / FRAMES, len(ids), first))
+    record = Record(*about, frames, scenario, summary, notes, *origin, floor, datum)
+    ran = (record.number("ticks") or 0) / (record.number("rate") or 1)
+    if (kept := frames[-1].time if frames else 0.0) < ran * (1 - 1e-9):
+        note = f"{FRAMES} has been cut short: it ends at {kept:g} s of {ran:g} s."
+        return dataclasses.replace(record, notes=(note,))
+    return record
 
 
 def _cause(error: Exception) -> str:
@@ -158,10 +220,10 @@ def _read_object(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is damaged: {_cause(error)}") from None
 
 
-def _read_frames(path: Path, robots: int) -> Iterator[Frame]:
+def _read_frames(path: Path, robots: int, first: Mapping[str, Any]) -> Iterator[Frame]:
     _check_size(path)
     values: dict[str, Any] = {}
-    with path.open("rb") as file:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
             if number * robots > MAX_ROBOT_FRAMES:
                 raise InputError(f"{path}: robots times frames is over {MAX_ROBOT_FRAMES:,}")
@@ -170,11 +232,11 @@ def _read_frames(path: Path, robots: int) -> Iterator[Frame]:
             try:
                 changed = json.loads(line)
             except _MALFORMED as error:
-                if not line.endswith(b"\n"):  # The run was killed while it wrote this line.
+                if not line.endswith("\n"):  # The run was killed while it wrote this line.
                     return
                 raise InputError(f"{path}, line {number} is damaged: {_cause(error)}") from None
             try:
-                values = _updated(values, {**changed}, robots)
+                values = _updated(values, {**changed} if values else {**first, **changed}, robots)
             except _MALFORMED as error:
                 raise InputError(f"{path}, line {number} is damaged: {_cause(error)}") from None
             yield Frame(**values)
@@ -197,6 +259,14 @@ def _updated(last: dict[str, Any], changed: dict[str, Any], robots: int) -> dict
             values[key] = links = np.array(changed[key], dtype=np.intp).reshape(-1, 2)
             if links.size and not 0 <= links.min() <= links.max() < robots:
                 raise ValueError("links must index the ids")
+        elif key == "states":
+            values[key] = tuple(map(str, changed[key]))
+            if len(values[key]) not in (0, robots):
+                raise ValueError("states must have a word for each robot")
+        elif key == "faulty":
+            values[key] = tuple(map(int, changed[key]))
+            if not all(0 <= robot < robots for robot in values[key]):
+                raise ValueError("faulty must index the ids")
         elif key in ("messages", "bytes"):
             values[key] = int(np.int64(changed[key]))
         else:

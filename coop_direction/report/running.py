@@ -1,6 +1,7 @@
 """What happens around any run: its folder, progress bar, record, figure and summary."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Any
 from tqdm import tqdm
 
 from coop_direction.report.record import RecordWriter, read_record
+from coop_direction.report.repeat import shortest_arguments
 from coop_direction.world.frames import Frame
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario_file import as_plain
+from coop_direction.world.truth import field_datum
 
 Engine = Callable[[Callable[[Frame], None], Callable[[int], object]], dict[str, Any]]
 """Runs with a frame sink and a counter of ticks, and gives the summary."""
@@ -28,8 +31,10 @@ def record_run(out: str | None, command: str, roster: Roster, engine: Engine) ->
         "ids": list(roster.ids),
         "sensors": roster.sensors.tolist(),
         "radius": roster.scenario.radius,
+        "datum": field_datum(roster.scenario),
+        "arguments": shortest_arguments(roster.scenario, command),
     }
-    with RecordWriter(folder, about) as writer:
+    with RecordWriter(folder, about, roster.floor) as writer:
         try:
             with tqdm(
                 total=roster.ticks * roster.scenario.trials,
@@ -69,13 +74,14 @@ def describe(summary: Mapping[str, Any]) -> str:
         span = " to ".join(dict.fromkeys(f"{v:.6f}" for v in (min(values), max(values))))
         lines["connectivity"] = f"{span} (true: {number('true_connectivity', '.6f')})"
     if summary.get("arrived") is not None:
-        lines["arrived"] = (
-            f"{summary['arrived']:.0%} of trials"
-            if trials
-            else ("yes" if summary["arrived"] else "no")
-        )
-    if summary.get("settled") is not None:
-        lines["settled"] = f"{summary['settled']:.0%} of the robots say that they are at the source"
+        lines["arrived"] = _arrival(summary)
+    if summary.get("source_distance") is not None:
+        median = " (median)" if trials else ""
+        lines["source"] = f"{number('source_distance', '.3g')} m from the sensors' centroid{median}"
+    if summary.get("contacts") is not None:
+        counts = Counter(summary["states"].values()).most_common()
+        lines["robots"] = ", ".join(f"{n} {word.replace('_', ' ')}" for word, n in counts)
+        lines["contacts"] = str(summary["contacts"])
     if "connected_fraction" in summary:
         lines["closest pair"] = f"{number('min_separation', '.3g')} m"
         lines["connected"] = f"{number('connected_fraction', '.1%')} of the time"
@@ -83,3 +89,14 @@ def describe(summary: Mapping[str, Any]) -> str:
         lines["missed ticks"] = number("missed_ticks", ".1%")
     lines["report"] = f"{summary['out']}/figure.png and report.html"
     return "\n".join(f"{label:<13} {text}" for label, text in lines.items())
+
+
+def _arrival(summary: Mapping[str, Any]) -> str:
+    share, time = summary["arrived"], summary["arrival_time"]
+    near = f"within {summary['arrival_distance']:.3g} m"
+    if summary["trials"] > 1:
+        when = "" if time is None else f", first after {time:.6g} s (median)"
+        return f"{share:.0%} of trials end {near}{when}"
+    if time is None:
+        return f"no, never {near}"
+    return f"yes, {near} after {time:.6g} s" if share else f"no, but {near} after {time:.6g} s"

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csgraph
 
+from coop_direction.motion.states import State
 from coop_direction.report.record import Record
-from coop_direction.report.scene import death_times
-from coop_direction.world import graphs
+from coop_direction.report.scene import death_times, motion_setting
+from coop_direction.world import spectrum
+from coop_direction.world.arrival import default_distance
 from coop_direction.world.frames import Floats
 
+STATES = tuple(State)
 _RATE_WINDOW = 2.0  # seconds; nodes report their counters only once a second
 
 
@@ -38,7 +40,65 @@ class Series:
         self.has_truth = bool(np.isfinite(self.truth).any())
         self.informed = np.isfinite(self.estimates.sum(axis=2))
         seen = np.isfinite(self.poses[..., :2]).all(axis=2) | self.informed
-        self.present: NDArray[np.bool_] = seen & (self.time[:, None] < death_times(record))
+        seen |= (self.states >= 0) & ~self.in_state(State.ABSENT)
+        self.death_times = death_times(record)
+        self.present: NDArray[np.bool_] = seen & (self.time[:, None] < self.death_times)
+        self.split = (self.true_connectivity == 0) & (self.present.sum(axis=1) > 1)
+        self.stands_still = any(map(record.scenario.get, ("still", "graph", "edges")))
+        self.drives = not (self.stands_still or record.scenario.get("tracks"))
+        self.source = self._stack("source", 3)
+
+    @cached_property
+    def states(self) -> NDArray[np.int8]:
+        """(F, n): indices into STATES, or -1 where a robot's state was not recorded."""
+        codes = {state.value: code for code, state in enumerate(STATES)}
+        states = np.full(self.informed.shape, -1, np.int8)
+        for row, frame in zip(states, self.record.frames, strict=True):
+            row[: len(frame.states)] = [codes.get(str(word), -1) for word in frame.states]
+        return states
+
+    def in_state(self, *states: State) -> NDArray[np.bool_]:
+        return np.isin(self.states, [STATES.index(state) for state in states])
+
+    @cached_property
+    def faulty(self) -> NDArray[np.bool_]:
+        """(F, n): whether some robot names this one's sensor as faulty."""
+        faulty = np.zeros_like(self.present)
+        for row, frame in zip(faulty, self.record.frames, strict=True):
+            row[list(frame.faulty)] = True
+        return faulty
+
+    @cached_property
+    def distances(self) -> Floats:
+        """(F, n): from each robot to the source, in a straight line on the floor."""
+        distances = np.linalg.norm(self.poses[..., :2] - self.source[:, None, :2], axis=2)
+        return np.where(self.present, distances, np.nan)
+
+    @cached_property
+    def source_distance(self) -> Floats:
+        """From the centroid of the living sensing robots to the source."""
+        places = np.where(self.present[..., None], self.poses[..., :2], np.nan)
+        centroids = across_robots(np.nanmean, places[:, list(self.record.sensors)])
+        return np.linalg.norm(centroids - self.source[:, :2], axis=1)
+
+    @cached_property
+    def arrival_distance(self) -> float | None:
+        """How near counts as there. None for a swarm that has no source, or stands still."""
+        known = self.source_distance[np.isfinite(self.source_distance)]
+        if self.stands_still or not len(known):
+            return None
+        # A run that was interrupted has no summary to say what the default came to.
+        default = default_distance(known[0], motion_setting(self.record, "safety_distance"))
+        return self.record.number("arrival_distance") or default
+
+    @cached_property
+    def arrival_time(self) -> float | None:
+        """Of first getting there. A single trial's summary has it to the tick."""
+        if self.arrival_distance is None:
+            return None
+        exact = self.record.number("arrival_time") if self.record.number("trials") == 1 else None
+        there = self.time[self.source_distance <= self.arrival_distance].tolist()
+        return min(there, default=None) if exact is None else exact
 
     @cached_property
     def errors(self) -> Floats:
@@ -65,11 +125,12 @@ class Series:
     def part_connectivity(self) -> Floats:
         """(F, n): true λ₂ of the part that each robot can reach, which its eigen node estimates."""
         values = np.where(self.present, self.true_connectivity[:, None], np.nan)
-        last = None
+        everyone, last = np.ones(len(self.record.ids), dtype=bool), None
         for at in np.flatnonzero(self.true_connectivity == 0):
             links = self.record.frames[at].links
             if links is not last:
-                parts, last = _connectivity_of_parts(len(self.record.ids), links), links
+                parts = spectrum.part_connectivities(spectrum.laplacian_of(links, everyone))
+                last = links
             values[at] += parts
         return values
 
@@ -83,14 +144,3 @@ class Series:
     def _stack(self, key: str, *shape: int) -> Floats:
         values = [getattr(frame, key) for frame in self.record.frames]
         return np.array(values, dtype=float).reshape(len(values), *shape)
-
-
-def _connectivity_of_parts(robots: int, links: graphs.Links) -> Floats:
-    _, labels = csgraph.connected_components(graphs.adjacency(robots, links), directed=False)
-    values = np.zeros(robots)
-    links = links[np.argsort(labels[links[:, 0]], kind="stable")]
-    for own in np.split(links, np.flatnonzero(np.diff(labels[links[:, 0]])) + 1):
-        members, ends = np.unique(own.ravel(), return_inverse=True)
-        everyone = np.ones(len(members), dtype=bool)
-        values[members] = graphs.algebraic_connectivity(ends.reshape(-1, 2), everyone)
-    return values

@@ -1,7 +1,7 @@
 """The map of a run in matplotlib, for the figure and the GIF."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,25 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.lines import Line2D
-from matplotlib.patches import Circle, Rectangle
+from matplotlib.patches import Circle, Patch, Rectangle
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from coop_direction.report.charts import FAINT, FIELD, INK, MUTED, ROBOT, SENSOR, SOURCE
-from coop_direction.report.scene import make_scene
+from coop_direction.report import look
+from coop_direction.report.events import find_events, place_of
+from coop_direction.report.look import (
+    FAINT,
+    FIELD,
+    INK,
+    MUTED,
+    OBSTACLE,
+    ROBOT,
+    SENSOR,
+    SOURCE,
+    WALL,
+)
+from coop_direction.report.scene import make_scene, planar, usual_length
 from coop_direction.report.series import Series
 from coop_direction.world.frames import Floats
 
@@ -22,6 +36,8 @@ MAX_PATHS = 300
 MAX_ARROWS = 400
 MAX_LINKS = 60_000
 _ARROW = [(-9, 0.3), (2, 0.3), (1, 3), (9, 0), (1, -3), (2, -0.3), (-9, -0.3), (-9, 0.3)]
+_ON_THE_MAP = ("turn", "split", "death", "faulty", "stopped")
+_SMALLEST_RING = 3.0  # points
 _SHADES = LinearSegmentedColormap.from_list("field", ["white", FIELD])
 
 
@@ -36,18 +52,11 @@ def style_axes(axes: Axes) -> None:
         spine.set_color(FAINT)
 
 
-def planar(vectors: Floats) -> Floats:
-    """The first two components; a vector of one lies along x."""
-    both = np.zeros((*vectors.shape[:-1], 2))
-    both[..., : vectors.shape[-1]] = vectors[..., :2]
-    return both
-
-
-def usual_length(series: Series) -> float:
-    """The length of estimate that gets a full arrow."""
-    lengths = np.linalg.norm(planar(series.estimates), axis=-1)
-    lengths = lengths[lengths > 0]
-    return float(np.percentile(lengths, 80)) if lengths.size else 1.0
+def event_style(kind: str) -> dict[str, Any]:
+    """For `plot` or a legend's key."""
+    label, color, outline = look.EVENTS[kind]
+    marker = Path([*outline, outline[0]], closed=True)
+    return {"label": label, "marker": marker, "color": color, "ls": "none", "ms": 9, "mew": 0}
 
 
 def _spread(count: int, most: int) -> Sequence[int]:
@@ -70,17 +79,31 @@ class SwarmMap:
         self._colors[list(series.record.sensors)] = to_rgba(SENSOR)
         self._points = float(np.clip(60 / math.sqrt(count), 1.3, 8.5))
         reach = (right - left) * float(np.clip(0.3 / math.sqrt(count), 0.02, 0.045))
-        self._arrow = reach / usual_length(series), 1.5 * reach
+        self._arrow = reach / usual_length(series.estimates), 1.5 * reach
         if self._scene.arena:
             x, y, far_x, far_y = self._scene.arena
             axes.add_patch(Rectangle((x, y), far_x - x, far_y - y, fill=False, ec=INK, lw=1.2))
         for x, y, radius in self._scene.obstacles:
-            axes.add_patch(Circle((x, y), radius, fc="#aab3bd", ec=MUTED, lw=0.8))
+            axes.add_patch(Circle((x, y), radius, fc=OBSTACLE, ec=MUTED, lw=0.8))
+        if walls := self._scene.walls(self._box):
+            colors = np.array([(0, 0, 0, 0), to_rgba(OBSTACLE, 0.45), to_rgba(WALL)], np.float32)
+            axes.imshow(
+                colors[walls.cells],
+                origin="lower",
+                extent=(0, walls.cells.shape[1], 0, walls.cells.shape[0]),
+                transform=Affine2D.from_values(*walls.matrix) + axes.transData,
+                aspect="auto",
+                zorder=1,
+            )
+        self._shaded = False
+        self.events = find_events(series)[0]
+        self._event_places = [place_of(event, series) for event in self.events]
 
     def field(self, at: int) -> list[Artist]:
         values = self._scene.field_values(self._box, self._series.time[[at]], 120, 90)
         if values is None:
             return []
+        self._shaded = True
         before = set(self._axes.get_children())
         extent = self._box[0], self._box[2], self._box[1], self._box[3]
         self._axes.contourf(values[0], 12, extent=extent, cmap=_SHADES, alpha=0.5, zorder=0)
@@ -96,6 +119,14 @@ class SwarmMap:
         star = self._axes.plot(*source[-1], "*", ms=19, color=SOURCE, mec="white", zorder=4)
         return [self._axes.add_collection(lines), *trail, *star]
 
+    def marks(self, until: int) -> list[Artist]:
+        """Where things have happened so far."""
+        return [
+            self._axes.plot(*place, **{**event_style(event.kind), "ms": 11}, zorder=5.5)[0]
+            for event, place in zip(self.events, self._event_places, strict=True)
+            if event.frame <= until and event.kind in _ON_THE_MAP
+        ]
+
     def swarm(self, at: int, alpha: float = 1.0) -> list[Artist]:
         """Links, robots and estimates in one frame. A robot that knows nothing is hollow."""
         axes, series = self._axes, self._series
@@ -108,13 +139,14 @@ class SwarmMap:
         edges, faces = 1 - alpha * (1 - edges), 1 - alpha * (1 - faces)
         edges[:, 3] = faces[:, 3] = 1.0
         shown = np.flatnonzero(np.isfinite(places.sum(axis=1)))
+        rings = ~series.informed[at, shown]
         dots = axes.scatter(
             places[shown, 0],
             places[shown, 1],
-            s=self._points**2,
+            s=np.where(rings, max(self._points, _SMALLEST_RING), self._points) ** 2,
             facecolors=faces[shown],
             edgecolors=edges[shown],
-            linewidths=self._points / 7,
+            linewidths=np.where(rings, max(self._points / 7, 0.7), self._points / 7).tolist(),
             zorder=5,
         )
         return [axes.add_collection(lines), dots, *self._arrows(at, shown, alpha)]
@@ -154,29 +186,42 @@ class SwarmMap:
             zorder=6,
         )
 
-    def legend(self) -> None:
+    def legend(self, per_row: int, kinds_shown: Container[str] = _ON_THE_MAP) -> None:
         def key(label: str, marker: Any, color: str, size: float = 7) -> Line2D:
             line = "none" if marker else "-"
             return Line2D([], [], label=label, marker=marker, color=color, ms=size, ls=line, lw=1)
 
         series = self._series
-        keys = [key("robot", "o", ROBOT), key("sensing robot", "o", SENSOR), key("link", "", MUTED)]
+        keys: list[Artist] = [key("robot", "o", ROBOT), key("sensing", "o", SENSOR)]
+        if (series.present & ~series.informed).any():
+            keys.append(Line2D([], [], label="no estimate", marker="o", c=ROBOT, mfc="w", ls=""))
+        keys.append(key("link", "", MUTED))
         if series.informed.any():
             keys.append(key("estimate", _ARROW, INK, 13))
-        if any(np.isfinite(frame.source).all() for frame in series.record.frames):
+        if np.isfinite(series.source).any():
             keys.append(key("source", "*", SOURCE, 11))
+        if self._shaded:
+            keys.append(Patch(label="stronger field", color=FIELD, alpha=0.5, lw=0))
         if len(self._scene.obstacles):
-            keys.append(key("obstacle", "o", "#aab3bd", 10))
-        legend_above(self._axes, keys)
+            keys.append(key("obstacle", "o", OBSTACLE, 10))
+        if self._scene.arena:
+            keys.append(Patch(label="arena", fill=False, ec=INK))
+        if self._scene.floor is not None:
+            keys.append(key("wall", "s", WALL))
+        kinds = dict.fromkeys(event.kind for event in self.events)
+        keys += [Line2D([], [], **event_style(kind)) for kind in kinds if kind in kinds_shown]
+        legend_above(self._axes, keys, per_row)
 
 
-def legend_above(axes: Axes, keys: Sequence[Artist]) -> None:
-    """In one row over the axes, where it can hide no data."""
+def legend_above(axes: Axes, keys: Sequence[Artist], per_row: int = 4) -> None:
+    """Over the axes, where it can hide no data."""
+    columns = math.ceil(len(keys) / math.ceil(len(keys) / per_row))
     axes.legend(
-        handles=keys,
+        handles=[key for column in range(columns) for key in keys[column::columns]],
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        ncol=len(keys),
+        ncol=columns,
+        labelspacing=0.25,
         frameon=False,
         fontsize=9,
         labelcolor=INK,

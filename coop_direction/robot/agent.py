@@ -10,18 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coop_direction.learning.factory import make_rule
 from coop_direction.learning.rule import Belief, Heard, Tick, Vector
-from coop_direction.learning.rules import make_rule
+from coop_direction.motion.briefing import UNBRIEFED, Briefing
 from coop_direction.motion.pilot import Pilot
+from coop_direction.motion.states import State
 from coop_direction.motion.steering import STOP, Command, Peer, Surroundings
 from coop_direction.network import messages
 from coop_direction.network.gate import Gate
 from coop_direction.network.neighborhood import POSITION_LIFETIME, Neighborhood
 from coop_direction.network.parameters import BEACON_PERIOD
-from coop_direction.network.pose import Pose
+from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender
 from coop_direction.robot.parameters import RobotParameters
+from coop_direction.robot.status import Status
 from coop_direction.robot.symptoms import Symptoms, explain
+from coop_direction.sensing.lidar import Lidar, Scan
+from coop_direction.sensing.position.trust import PositionTrust
+from coop_direction.sensing.slope.messages import MAX_NEAREST, Whereabouts
 from coop_direction.spectrum.links import LinkReporter
 
 MAX_READINGS = 1000
@@ -34,6 +40,8 @@ ADVICE_LIFETIME = 3.0
 """Seconds for which a value from the eigen node is used."""
 
 _NOWHERE = (0.0, 0.0, 0.0)
+_NEVER = 1e6  # the age of a position that there is none of
+_IN_DOUBT = "position in doubt"
 _BEACON, _STATE = (Kind.BEACON,), (Kind.STATE,)
 
 
@@ -56,21 +64,30 @@ class _Advice(NamedTuple):
 
 
 class RobotAgent:
-    def __init__(self, parameters: RobotParameters, name: str, boot: int) -> None:
+    def __init__(
+        self, parameters: RobotParameters, name: str, boot: int, briefing: Briefing = UNBRIEFED
+    ) -> None:
         self.parameters = parameters
-        self.name = name
+        self.name, self._boot = name, boot
         self.gate = Gate(parameters, boot)
         self.rule = make_rule(parameters, name, boot)
-        self.pilot = Pilot(parameters, name)
+        self.pilot = Pilot(parameters, name, briefing)
         self.pose: Pose | None = None
-        self._pose_at = -math.inf
+        self._lidar = Lidar(
+            parameters.scan_timeout, parameters.scan_ignore, parameters.safety_distance / 2
+        )
+        self.trust = PositionTrust(parameters.position_limits, parameters.drive)
+        self._pose_age, self._slack = math.inf, 0.0
+        self._astray = False
         self._sender = Sender(name, parameters.swarm, boot)
         self._neighborhood = Neighborhood(parameters, name)
         self._reporter = LinkReporter(parameters, name, boot)
         self._symptoms = Symptoms(name, boot, parameters.radius)
         self._readings: list[Vector] = []
         self._reading_count = 0
-        self._learning_rate = self._connectivity = _Advice()
+        self._learning_rate = self._connectivity = self._reading_error = _Advice()
+        self._probe, self._probe_at = _NOWHERE, -math.inf
+        self._patience = max(ADVICE_LIFETIME, 2.5 / parameters.rate)
         self._enabled_at = self._beacon_at = -math.inf
         # The second beacon comes early by this much, or robots started together would beat as one.
         self._beacon_lead = BEACON_PERIOD * (boot % 100) / 100
@@ -82,9 +99,16 @@ class RobotAgent:
         """The robots whose state this one should be given."""
         return self._neighborhood.subscriptions
 
-    def sense_pose(self, now: float, pose: Pose) -> None:
+    @property
+    def state(self) -> State:
+        return State.POSITION_IN_DOUBT if self._astray else self.pilot.state
+
+    def sense_pose(self, now: float, pose: Pose, tilt: float = 0.0) -> None:
+        """`tilt` is the body's angle from upright. `self.pose` follows at the next tick."""
         if all(abs(value) <= MAX_MAGNITUDE for value in pose):
-            self.pose, self._pose_at = pose, now
+            self.trust.sense(now, pose, tilt, carried=self._disabled(now))
+            self.pose = self.pose or pose
+            self._lidar.locate(now, pose)
         else:
             self.gate.dropped["bad_pose"] += 1
 
@@ -97,6 +121,12 @@ class RobotAgent:
         else:
             self._readings.append(np.array(reading, dtype=float))
             self._reading_count += 1
+
+    def sense_scan(self, now: float, scan: Scan) -> None:
+        if self.trust.slow and (pose := self.trust.believed(now)[0]):
+            self._lidar.locate(now, pose)
+        if not self._lidar.hear(now, scan):
+            self.gate.dropped["bad_scan"] += 1
 
     def hear_beacon(self, now: float, payload: bytes) -> None:
         beacon = self.gate.admit(payload, _BEACON, messages.decode_beacon, None)
@@ -119,6 +149,29 @@ class RobotAgent:
         if self._plausible(value):
             self._connectivity = _Advice(value, now)
 
+    def hear_reading_error(self, now: float, deviation: float) -> None:
+        """The sensor's own word on its readings: an error that averaging does not reduce."""
+        if 0 <= deviation <= MAX_READING:
+            self._reading_error = _Advice(deviation, now)
+        else:
+            self.gate.dropped["bad_reading"] += 1
+
+    def hear_probe(self, now: float, velocity: Point) -> None:
+        """A movement that the sensor asks for, in the world's frame, as a share of top speed."""
+        if math.hypot(*velocity) <= 1 + 1e-6:
+            self._probe, self._probe_at = velocity, now
+        else:
+            self.gate.dropped["bad_probe"] += 1
+
+    def whereabouts(self, now: float) -> Whereabouts | None:
+        """What the robot's gradient node needs of it."""
+        if self.pose is None:
+            return None
+        names = [neighbor.name for neighbor in self._neighbors]
+        nearest = self._neighborhood.nearest(names, self.pose[:3], MAX_NEAREST)
+        # A position in doubt must place no sample.
+        return Whereabouts(self.pose, _NEVER if self.trust.doubt else self._pose_age, nearest)
+
     def hear_enable(self, now: float, enabled: bool) -> None:
         self._enabled_at = now if enabled else -math.inf
 
@@ -126,18 +179,28 @@ class RobotAgent:
         """Why the robot must stand still, if it must."""
         if self.pose is None:
             return "no position yet"
-        if now - self._pose_at > self.parameters.position_timeout:
+        if self.trust.stale(now):
             return "stale position"
-        if self.parameters.require_enable and not self._enabled(now):
+        if self._lidar.ceased(now):
+            return "stale scan"
+        if self._disabled(now):
             return "not enabled"
-        return None
+        return _IN_DOUBT if self.trust.doubt else None
+
+    def may_command(self, now: float) -> bool:
+        """Whether the base may be sent anything but a stop. A probe is sent during a doubt."""
+        trust = self.trust
+        return self.halt_reason(now) in (None, _IN_DOUBT) and (trust.probing or not trust.doubt)
 
     def tick(self, now: float) -> Output:
         peers = self._survey(now)
         readings, self._readings = self._readings, []
         position = None if self.pose is None else self.pose[:3]
         rate = self._learning_rate.fresh(now)
-        self.belief = self.rule.step(Tick(now, self._neighbors, readings, position, rate))
+        error = self._reading_error.value if now - self._reading_error.at <= self._patience else 0.0
+        seeking, in_field = self.parameters.seeking, self.pilot.in_field
+        tick = Tick(now, self._neighbors, readings, position, rate, error, seeking, in_field)
+        self.belief = self.rule.step(tick)
         command = self._steer(now, peers) if self.parameters.drive else None
         return self._speak(now, bool(readings), command)
 
@@ -146,36 +209,44 @@ class RobotAgent:
         self._survey(now)
         return self._speak(now, False, None)
 
-    def status(self, now: float) -> dict[str, str]:
-        """Values for diagnostics. A `warning` key raises the level."""
-        learning, motion = self.rule.status(), self.pilot.status()
+    def status(self, now: float) -> Status:
+        parameters, belief = self.parameters, self.belief
+        learning, motion = dict(self.rule.status()), dict(self.pilot.status())
         symptoms = self._symptoms.current(now)
-        warnings = [part["warning"] for part in (learning, motion) if "warning" in part]
+        warnings = [part.pop("warning") for part in (learning, motion) if "warning" in part]
         warnings += explain(symptoms)
-        if now - self._pose_at > POSITION_LIFETIME and not self._neighborhood.fixed:
+        doubt, age = self.trust.doubt, max(now - self.trust.reported_at, 0.0)
+        if doubt:
+            warnings.insert(0, f"position in doubt: {doubt.value}")
+        if age > max(POSITION_LIFETIME, self.trust.limits.timeout) and not self._neighborhood.fixed:
             warnings.insert(0, "no position")
-        values = {
-            **learning,
-            **motion,
-            **symptoms,
-            "swarm": self.parameters.swarm,
-            "update": self.parameters.update,
-            "dimensions": str(self.parameters.dimensions),
-            "radius": repr(self.parameters.radius),
-            "neighbors": " ".join(neighbor.name for neighbor in self._neighbors),
-            "fixed_neighbors": str(self._neighborhood.fixed).lower(),
-            "readings": str(self._reading_count),
-            "informed": str(self.belief is not None).lower(),
-        }
-        if self.pose is not None:
-            values["position"] = " ".join(f"{value:.4f}" for value in self.pose)
-            values["position_age"] = f"{now - self._pose_at:.2f}"
-        if self.belief is not None and self.belief.stepsize is not None:
-            values["stepsize"] = f"{self.belief.stepsize:.6g}"
-        values["drive"] = (self.halt_reason(now) or "driving") if self.parameters.drive else "off"
-        if warnings:
-            values["warning"] = "; ".join(warnings)
-        return values
+        if self._lidar.ceased(now):
+            warnings.insert(0, "stopped, since the lidar's scans have ceased")
+        return Status(
+            swarm=parameters.swarm,
+            update=parameters.update,
+            dimensions=parameters.dimensions,
+            radius=parameters.radius,
+            neighbors=tuple(neighbor.name for neighbor in self._neighbors),
+            fixed_neighbors=self._neighborhood.fixed,
+            readings=self._reading_count,
+            informed=belief is not None,
+            position=self.pose,
+            position_age=age,
+            position_timeout=self.trust.limits.timeout,
+            position_doubt=doubt.name.lower() if doubt else "",
+            stepsize=math.nan if belief is None or belief.stepsize is None else belief.stepsize,
+            drive=(self.halt_reason(now) or "driving") if parameters.drive else "off",
+            state=self.state.value,
+            faulty_sensors=tuple(learning.pop("faulty_sensors", "").split()),
+            settled=self.state is State.SETTLED if parameters.drive else None,
+            boot=self._boot,
+            position_source=parameters.position_source,
+            cmd_vel_stamped=parameters.cmd_vel_stamped,
+            require_enable=parameters.require_enable,
+            warning="; ".join(warnings),
+            details={**learning, **motion, **symptoms},
+        )
 
     def _decode_state(self, envelope: Envelope) -> tuple[messages.State, tuple[Any, Any]]:
         state = messages.decode_state(envelope)
@@ -187,17 +258,16 @@ class RobotAgent:
             return False
         return True
 
-    def _enabled(self, now: float) -> bool:
-        return now - self._enabled_at <= self.parameters.enable_timeout
+    def _disabled(self, now: float) -> bool:
+        parameters = self.parameters
+        return parameters.require_enable and now - self._enabled_at > parameters.enable_timeout
 
     def _survey(self, now: float) -> list[Peer]:
         self.gate.next_tick()
-        self._pose_at = min(self._pose_at, now)  # A pose polled for this tick was stamped after it.
+        self.pose, self._pose_age, self._slack = self.trust.believed(now)
         own = _NOWHERE if self.pose is None else self.pose[:3]
         neighbors, peers = [], []
-        for name, contact, state, linked in self._neighborhood.survey(
-            now, own, now - self._pose_at
-        ):
+        for name, contact, state, linked in self._neighborhood.survey(now, own, self._pose_age):
             age = now - contact.state_at
             learning, motion = contact.shares
             if linked:
@@ -210,21 +280,33 @@ class RobotAgent:
     def _steer(self, now: float, peers: Sequence[Peer]) -> Command:
         if self.pose is None:
             return STOP
+        self._astray = self.trust.doubt is not None or self.trust.stale(now)
         may_move = self.halt_reason(now) is None
         belief = self.belief
         command = self.pilot.steer(
             Surroundings(
                 now,
                 self.pose,
-                now - self._pose_at,
+                self._pose_age,
                 may_move,
                 None if belief is None else belief.estimate,
                 None if belief is None else belief.variance,
                 peers,
                 self._connectivity.fresh(now),
+                noise=None if belief is None else belief.noise,
+                live=belief is None or belief.live,
+                disputed=belief is not None and belief.disputed,
+                sweep=self._lidar.sweep,
+                probe=self._probe if now - self._probe_at <= self._patience else _NOWHERE,
+                slack=self._slack,
             )
         )
-        return command if may_move and math.isfinite(sum(command)) else STOP
+        if not (may_move and math.isfinite(sum(command))):
+            command = STOP
+        if self.trust.testing and self.may_command(now):
+            command = Command(*self.trust.amend(now, command))
+        self.trust.note(now, command)
+        return command
 
     def _speak(self, now: float, measured: bool, command: Command | None) -> Output:
         beacon = state = None
@@ -234,7 +316,7 @@ class RobotAgent:
             position = _NOWHERE if self.pose is None else self.pose[:3]
             motion = self.pilot.encode()
             learning = self.rule.encode(messages.learning_budget(motion))
-            pose_age = min(now - self._pose_at, 1e6)
+            pose_age = min(self._pose_age, _NEVER)
             body = messages.encode_state(
                 position, radius, pose_age, len(self._neighbors), motion, learning
             )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coop_direction.sim.batch import Batch
+from coop_direction.sim.batch.engine import Batch
 from coop_direction.theory.claims import (
     METHODS,
     PAPER_ROBOTS,
@@ -24,8 +24,9 @@ from coop_direction.theory.claims import (
     Runs,
 )
 from coop_direction.world.roster import Roster
-from coop_direction.world.scenario import GRAPHS, Scenario
+from coop_direction.world.scenario import Scenario
 
+GRAPHS = ("complete", "star", "line", "lollipop")
 _SIZES = 5
 _RATE = 10.0
 _PATIENCE = 30  # A run gives up after this many times its likely length.
@@ -45,7 +46,7 @@ class Job(NamedTuple):
         thin = self.graph in ("line", "lollipop")
         crossing = {
             PRINTED: 8 * self.robots**2.7 if thin else 80 * self.robots,
-            "auto": 5 * self.robots**2 if thin else 10 * self.robots,
+            "auto": 4 * self.robots + 20,
             "fusion": self.robots + 10,
         }
         return max(self.ticks, round(crossing[self.method]))
@@ -53,7 +54,7 @@ class Job(NamedTuple):
     @property
     def effort(self) -> int:
         """For the order of work and the progress bar. Ticks that pass records on cost more."""
-        return self.likely_ticks * (1 if self.method == PRINTED else 5)
+        return self.likely_ticks * (1 if self.method == PRINTED else 15)
 
 
 def plan(robots: int) -> list[Job]:
@@ -129,7 +130,7 @@ def run_one(
         rate=_RATE,
         duration=most / _RATE,
     )
-    batch = Batch(Roster(scenario), range(trials))
+    batch = Batch(Roster(scenario), range(trials), error_bars=False)
     ticks, errors, crossings = [], [], np.full(trials, math.inf)
     look = 1
     for tick in range(1, most + 1):

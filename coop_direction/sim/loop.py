@@ -10,6 +10,7 @@ from coop_direction.network.cells import Cell, cell_at, cells_around, level_of
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Pose
 from coop_direction.robot.agent import Output, RobotAgent
+from coop_direction.sim.gradients import Gradients
 from coop_direction.spectrum.agent import EigenAgent
 from coop_direction.world.frames import Frame
 from coop_direction.world.graphs import one_way_links
@@ -39,6 +40,7 @@ class Loop:
         )
         self.robots: dict[int, RobotAgent] = {}
         self.eigens: dict[int, EigenAgent] = {}
+        self.gradients = Gradients(roster, self.clock, self.carry) if scenario.scalar else None
         for index in range(count):
             self.boot(index)
         self._estimates = np.full((count, scenario.dimensions), np.nan)
@@ -49,8 +51,11 @@ class Loop:
         """Start a robot and its eigen node afresh."""
         name = self.roster.names[index]
         first, second = self._boots.integers(2**32, size=2).tolist()
-        self.robots[index] = RobotAgent(self.roster.parameters(index, self._trial), name, first)
+        parameters = self.roster.parameters(index, self._trial)
+        self.robots[index] = RobotAgent(parameters, name, first, self.roster.briefing)
         self.eigens[index] = EigenAgent(self._eigen_parameters, name, second)
+        if self.gradients:
+            self.gradients.boot(index, first ^ second)
 
     def clock(self, index: int) -> float:
         """One robot's local time."""
@@ -84,8 +89,13 @@ class Loop:
         self.time = self.world.time
         running = self.running()
         self._locate(running)
-        for index, reading in self.world.read():
-            self.robots[index].sense_gradient(reading)
+        for index, scan in self.world.scans():
+            self.robots[index].sense_scan(self.clock(index), scan)
+        if self.gradients:
+            self.gradients.step({i: self.robots[i] for i in running}, self.world.read())
+        else:
+            for index, reading in self.world.read():
+                self.robots[index].sense_gradient(reading)
         outputs = {index: self.robots[index].tick(self.clock(index)) for index in running}
         commands = np.zeros((len(self.robots), 4))
         for index, output in outputs.items():
@@ -107,7 +117,11 @@ class Loop:
             np.array([np.nan if s is None else s.algebraic_connectivity for s in spectra]),
             sum(gate.messages for gate in gates),
             sum(gate.bytes for gate in gates),
-            [robot.pilot.settled for robot in self.robots.values()],
+            tuple(robot.state.value for robot in self.robots.values()),
+            accusations=[r.belief.faulty if r.belief else () for r in self.robots.values()],
+            variances=np.array(
+                [r.belief.variance if r.belief else np.nan for r in self.robots.values()]
+            ),
         )
 
     def _introduce(self) -> None:
@@ -120,8 +134,9 @@ class Loop:
             self._exchange({i: self.robots[i].introduce(self.clock(i)) for i in running})
 
     def _locate(self, running: list[int]) -> None:
-        poses = self.world.odometry().tolist()
-        for index in running:
+        positioning = self.world.positioning
+        poses = positioning.poses.tolist()
+        for index in running if positioning.reported_tick == self.world.tick else ():
             self.robots[index].sense_pose(self.clock(index), Pose(*poses[index]))
 
     def _exchange(self, outputs: Mapping[int, Output]) -> None:

@@ -2,20 +2,22 @@
 
 import dataclasses
 import itertools
+import logging
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed, effective_n_jobs
 
 from coop_direction.errors import InputError
-from coop_direction.learning.rules import make_rule
+from coop_direction.learning.factory import make_rule
 from coop_direction.settings import known_keys, rows
+from coop_direction.sim.curves import Tracer
 from coop_direction.sim.trials import choose_engine, simulate
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario import Scenario
-from coop_direction.world.scenario_file import load_scenario
+from coop_direction.world.scenario_file import laid_over, load_scenario
 
 MAX_RUNS = 100_000
 RESULTS = (
@@ -25,6 +27,7 @@ RESULTS = (
     "engine",
     "rms_error",
     "central_rms_error",
+    "coverage",
     "true_connectivity",
     "arrived",
     "min_separation",
@@ -33,11 +36,17 @@ RESULTS = (
 _KEYS = [row.name for row in rows(Scenario)]
 
 
-class Sweep:
-    """Every combination is checked here, so that none fails hours into the sweep.
+class Point(NamedTuple):
+    values: Mapping[str, Any]
+    scenario: Scenario
+    engine: str
 
-    `vary` maps a scenario key, `robot.KEY` or `eigen.KEY` to its values. Each combination runs
-    with `seeds` seeds, counting up from the scenario's.
+
+class Sweep:
+    """Every combination is checked here, and an invalid one is skipped with a warning.
+
+    `vary` maps a scenario key, `robot.KEY`, `eigen.KEY` or `rule.KEY` to its values. Each
+    combination runs with `seeds` seeds, counting up from the scenario's.
     """
 
     def __init__(
@@ -60,48 +69,76 @@ class Sweep:
         self.size = seeds * math.prod(len(values) for values in vary.values())
         if self.size > MAX_RUNS:
             raise InputError(f"a sweep may have at most {MAX_RUNS:,} runs, not {self.size:,}")
+        self.varied = tuple(vary)
         self.columns = tuple(dict.fromkeys([*vary, "seed", *RESULTS]))
         self._seeds = seeds
-        self._points = []
+        self.points: list[Point] = []
+        refusals = []
         for values in itertools.product(*vary.values()):
             point = dict(zip(vary, values, strict=True))
             try:
-                scenario = load_scenario(source, _laid_over(options, point))
+                scenario = load_scenario(source, _options_at(point, options))
                 dataclasses.replace(scenario, seed=scenario.seed + seeds - 1)
                 roster = Roster(scenario)
                 make_rule(roster.parameters(0), roster.names[0], 0)
-                self._points.append((point, scenario, choose_engine(roster, engine)))
+                self.points.append(Point(point, scenario, choose_engine(roster, engine)))
             except InputError as error:
-                where = ", ".join(f"{key}={value}" for key, value in point.items())
-                raise InputError(f"with {where:.200}: {error}" if point else str(error)) from None
+                refusals.append(_blame(point, error))
+        if not self.points:
+            raise InputError(refusals[0])
+        for refusal in refusals:
+            logging.getLogger(__name__).warning("Skipping the runs %s", refusal)
+        self.size, self.skipped = seeds * len(self.points), seeds * len(refusals)
 
-    def rows(self, workers: int = 1) -> Iterator[dict[str, Any]]:
-        """One row a run, in an order and with numbers that do not depend on `workers`."""
+    def rows(self, workers: int = 1, curves: bool = False) -> Iterator[dict[str, Any]]:
+        """One row a run, in an order and with numbers that do not depend on `workers`.
+
+        A run that fails gives no row. The rest go on, and the failure is raised after the last.
+        """
         runs = (
-            delayed(_row)(point, scenario, offset, engine)
-            for point, scenario, engine in self._points
+            delayed(_row)(point, offset, curves)
+            for point in self.points
             for offset in range(self._seeds)
         )
+        failures = []
         # Rounds, and not one call, so that an interrupted sweep has given what it finished.
         size = 1 if workers == 1 else 4 * effective_n_jobs(workers)
         with Parallel(n_jobs=workers) as parallel:
             while round_ := list(itertools.islice(runs, size)):
-                yield from parallel(round_)
+                for row in parallel(round_):
+                    if isinstance(row, str):
+                        failures.append(row)
+                    else:
+                        yield row
+        if failures:
+            raise InputError(f"{len(failures)} of {self.size} runs failed, the first {failures[0]}")
 
 
-def _laid_over(options: Mapping[str, Any], point: Mapping[str, Any]) -> dict[str, Any]:
+def _options_at(point: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
     merged = known_keys(options, _KEYS)
     for key, value in point.items():
-        section, dot, inner = key.partition(".")
-        if dot and section not in ("robot", "eigen"):
-            raise InputError(f"{key:.80} must be a scenario key, robot.KEY or eigen.KEY")
-        merged[section] = {**merged.get(section, {}), inner: value} if dot else value
+        merged = laid_over(merged, key, value)
     if "noise" in point and "sensor_noise" in merged:
         raise InputError("sensor_noise would overrule the varied noise; give only one")
     return merged
 
 
-def _row(point: Mapping[str, Any], scenario: Scenario, offset: int, engine: str) -> dict[str, Any]:
-    scenario = dataclasses.replace(scenario, seed=scenario.seed + offset)
-    summary = simulate(Roster(scenario), engine=engine)
-    return {**point, "seed": scenario.seed, **{key: summary.get(key) for key in RESULTS}}
+def _blame(values: Mapping[str, Any], error: InputError) -> str:
+    where = ", ".join(f"{key}={value}" for key, value in values.items())
+    return f"with {where:.200}: {error}" if values else str(error)
+
+
+def _row(point: Point, offset: int, curves: bool) -> dict[str, Any] | str:
+    """A run's row, or why it failed."""
+    scenario = dataclasses.replace(point.scenario, seed=point.scenario.seed + offset)
+    row = {**point.values, "seed": scenario.seed}
+    try:
+        roster = Roster(scenario)
+        tracer = Tracer(roster) if curves else None
+        summary = simulate(roster, engine=point.engine, tracer=tracer)
+    except InputError as error:
+        return _blame(row, error)
+    row |= {key: summary.get(key) for key in RESULTS}
+    if tracer:
+        row["curve_times"], row["error_curves"], row["central_curves"] = tracer.curves()
+    return row

@@ -7,7 +7,8 @@ from typing import Any
 from joblib import Parallel, delayed
 
 from coop_direction.errors import InputError
-from coop_direction.sim import batch
+from coop_direction.sim.batch import engine as batch
+from coop_direction.sim.curves import Tracer
 from coop_direction.sim.loop import Loop
 from coop_direction.world.frames import Frame
 from coop_direction.world.roster import Roster
@@ -26,13 +27,14 @@ def simulate(
     on_ticks: OnTicks | None = None,
     workers: int = 1,
     engine: str = "auto",
+    tracer: Tracer | None = None,
 ) -> dict[str, Any]:
     """The summary. `on_frame` sees the last trial; `on_ticks` counts the ticks of all trials."""
     engine = choose_engine(roster, engine)
     if engine == "batch":
-        outcomes = batch.run(roster, range(roster.scenario.trials), on_frame, on_ticks)
+        outcomes = batch.run(roster, range(roster.scenario.trials), on_frame, on_ticks, tracer)
     else:
-        outcomes = _agent_trials(roster, on_frame, on_ticks, workers)
+        outcomes = _agent_trials(roster, on_frame, on_ticks, workers, tracer)
     return {**summarize(roster, outcomes), "engine": engine}
 
 
@@ -55,18 +57,40 @@ def choose_engine(roster: Roster, engine: str = "auto") -> str:
 
 
 def _agent_trials(
-    roster: Roster, on_frame: OnFrame | None, on_ticks: OnTicks | None, workers: int
+    roster: Roster,
+    on_frame: OnFrame | None,
+    on_ticks: OnTicks | None,
+    workers: int,
+    tracer: Tracer | None,
 ) -> Iterator[Outcome]:
     last = roster.scenario.trials - 1
     if last:
         with Parallel(n_jobs=workers) as parallel:
             for first in range(0, last, 2 * workers):
                 trials = range(first, min(first + 2 * workers, last))
-                yield from parallel(delayed(_one_trial)(roster, trial) for trial in trials)
+                jobs = (delayed(_one_trial)(roster, t, tracer and Tracer(roster)) for t in trials)
+                for outcome, traced in parallel(jobs):
+                    if tracer:
+                        tracer.extend(traced)
+                    yield outcome
                 if on_ticks:
                     on_ticks(len(trials) * roster.ticks)
-    yield Loop(roster, last).run(on_frame, on_ticks)
+    yield _one_trial(roster, last, tracer, on_frame, on_ticks)[0]
 
 
-def _one_trial(roster: Roster, trial: int) -> Outcome:
-    return Loop(roster, trial).run()
+def _one_trial(
+    roster: Roster,
+    trial: int,
+    tracer: Tracer | None,
+    on_frame: OnFrame | None = None,
+    on_ticks: OnTicks | None = None,
+) -> tuple[Outcome, Tracer | None]:
+    loop = Loop(roster, trial)
+
+    def show(frame: Frame) -> None:
+        if tracer:
+            tracer.note_frame(frame, loop.world.present)
+        if on_frame:
+            on_frame(frame)
+
+    return loop.run(show if tracer or on_frame else None, on_ticks), tracer

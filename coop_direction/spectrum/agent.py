@@ -5,6 +5,7 @@ import random
 from collections.abc import Mapping
 
 from coop_direction.network.gate import Gate
+from coop_direction.network.names import name_id
 from coop_direction.network.parameters import RadioParameters
 from coop_direction.network.wire import MAX_BODY, MAX_BYTES, Envelope, Kind, Sender
 from coop_direction.spectrum.estimate import Spectrum
@@ -12,7 +13,8 @@ from coop_direction.spectrum.gossip import MAX_ROWS, RowGossip
 from coop_direction.spectrum.links import FADING, OPEN, SILENCE, Report, ReportReader
 from coop_direction.spectrum.pace import Allowance, PacedClock
 from coop_direction.spectrum.parameters import EigenParameters
-from coop_direction.spectrum.rows import MAX_LINKS, SILENT, Batch, decode_batch, robot_id
+from coop_direction.spectrum.rows import MAX_LINKS, SILENT, Batch, decode_batch
+from coop_direction.spectrum.tags import node_tag
 from coop_direction.spectrum.tree.messages import RETIRING, Notice, decode_notice
 from coop_direction.spectrum.tree.solver import TreeSolver
 
@@ -45,7 +47,8 @@ class EigenAgent:
         self._parameters = parameters
         self._kinds = _KINDS[parameters.method]
         self._name = name
-        self._robot = robot_id(name)
+        self._robot, self._tag = name_id(name), node_tag(name, boot)
+        self._aliases: dict[str, int] = {}
         self._random = random.Random(boot << 32 | self._robot)
         self._sender = Sender(name, parameters.swarm, boot)
         # Reports do not cross the radio, so they suffer none of its simulated loss.
@@ -93,6 +96,8 @@ class EigenAgent:
         if isinstance(message, Batch):
             if isinstance(self._method, RowGossip):
                 self._method.hear(message)
+                if message.aliased or peer in self._aliases:
+                    self._note_alias(envelope, message.aliased)
         elif isinstance(self._method, TreeSolver):
             self._method.hear(envelope, message)
         elif not message.flags & RETIRING:
@@ -154,11 +159,12 @@ class EigenAgent:
         return self._tree() if self._parameters.method == "partitioned" else self._gossip()
 
     def _gossip(self) -> RowGossip:
-        return RowGossip(self._robot, self._random.getrandbits(32), self._parameters.byte_budget)
+        seed, budget = self._random.getrandbits(32), self._parameters.byte_budget
+        return RowGossip(self._robot, seed, budget, aliased=self._robot == self._tag)
 
     def _tree(self) -> TreeSolver:
         few = math.ceil(_RETURN_SHARE * self._parameters.gossip_limit)
-        return TreeSolver(self._robot, self._random.getrandbits(64), self._clock.time, few)
+        return TreeSolver(self._tag, self._random.getrandbits(64), self._clock.time, few)
 
     def _switch(self, method: RowGossip | TreeSolver) -> None:
         self._method, self._row_changed, self._retire_at = method, True, math.inf
@@ -166,10 +172,17 @@ class EigenAgent:
         if self._handover_ends == -math.inf:
             self._handover_ends = self._clock.time + HANDOVER
 
+    def _note_alias(self, envelope: Envelope, aliased: bool) -> None:
+        known = self._aliases.pop(envelope.sender, None)
+        if aliased:
+            self._aliases[envelope.sender] = node_tag(envelope.sender, envelope.boot)
+        self._row_changed = self._row_changed or known != self._aliases.get(envelope.sender)
+
     def _take(self, report: Report | None) -> None:
         links = {} if report is None else report.links
         self._report, self._row_changed = report, True
         self._unheard = {name: self._unheard.get(name, 0.0) for name in links}
+        self._aliases = {name: tag for name, tag in self._aliases.items() if name in links}
         peers = frozenset(name for name, code in links.items() if code & OPEN) - {self._name}
         if peers != self.peers:
             self.peers = peers
@@ -184,6 +197,9 @@ class EigenAgent:
             unheard = self._unheard[peer]
             self._unheard[peer] = unheard + passed
             self._row_changed = self._row_changed or unheard <= SILENCE < unheard + passed
+        if isinstance(self._method, RowGossip) and self._method.contested:
+            self._robot, self._values = self._tag, None
+            self._switch(self._gossip())
         if self._parameters.method == "auto":
             self._choose_method(time)
 
@@ -208,7 +224,8 @@ class EigenAgent:
             self._method.set_row(report.readings, report.links)
             return
         links = {
-            robot_id(name): code & ~FADING | SILENT * (self._unheard[name] > SILENCE)
+            self._aliases.get(name) or name_id(name): code & ~FADING
+            | SILENT * (self._unheard[name] > SILENCE)
             for name, code in report.links.items()
         }
         links.pop(self._robot, None)

@@ -3,6 +3,11 @@
 A changed row is passed on at once if it changes who is linked, and with the next heartbeat if
 only its averages moved. Each message carries a digest of the sender's rows. A neighbour whose
 digest differs repeats the rows concerned, which repairs loss and briefs a newcomer.
+
+A row goes by the id of its robot's name, so that neighbours can name a robot whose eigen node is
+silent. A node that hears a newer row under its own id takes it for one from before its restart,
+and sends its own with a higher version. If that keeps happening, another name has the same id:
+the node is `contested`, and starts again under an alias that its messages announce.
 """
 
 import itertools
@@ -37,6 +42,7 @@ MAX_ROWS = 400
 HEARTBEAT = 0.5
 """Mean seconds between messages when nothing is urgent."""
 
+_CONTESTED = 3
 _PATIENCE = 2.0
 _KEEP_UNREACHABLE = 10.0
 _IN_FLIGHT = 0.35
@@ -50,18 +56,20 @@ class RowGossip:
     name = "gossip"
     kind = Kind.ROWS
 
-    def __init__(self, robot: int, seed: int, budget: int) -> None:
+    def __init__(self, robot: int, seed: int, budget: int, aliased: bool) -> None:
         self.values: Spectrum | None = None
         self.size = 1
         self.overflowing = False
-        self._robot = robot
+        self._robot, self._aliased = robot, aliased
         self._reserve = budget // 2
         self._random = random.Random(seed).random
         self._time = 0.0
-        self._rows = {robot: make_row(robot, 0, 0, {})}
+        # Two nodes with one id and the same neighbours must not send the very same row.
+        self._rows = {robot: make_row(robot, seed % 2**16, 0, {})}
         self._digest = self._rows[robot].mark
         self._unreachable: dict[int, float] = {}
         self._rival: Row | None = None
+        self._outbids = 0
         self._news: dict[int, bool] = {}
         self._copies = {robot: 0}
         self._repeats: dict[int, None] = {}
@@ -82,6 +90,10 @@ class RowGossip:
     def settled(self) -> bool:
         """Whether `values` answers the links as this node now knows them."""
         return not self._reshaped
+
+    @property
+    def contested(self) -> bool:
+        return self._outbids >= _CONTESTED and not self._aliased
 
     def status(self) -> Mapping[str, str]:
         return {"rows": str(len(self._rows))}
@@ -124,6 +136,7 @@ class RowGossip:
             own = self._rows[self._robot]
             self._store(make_row(own.robot, self._rival.version + 1, own.readings, own.links), own)
             self._rival, self._urgent = None, True
+            self._outbids += 1
         if self._reshaped and time >= self._shape_at:
             self._solve_shape()
         elif self._reweighted and time >= self._weights_at:
@@ -135,7 +148,8 @@ class RowGossip:
         # The jitter keeps heartbeats from always missing a link that comes and goes.
         self._heartbeat_at = time + HEARTBEAT * (0.6 + 0.6 * self._random())
         rows = self._choose(min(room, MAX_BODY) - DIGEST_BYTES, room - self._reserve)
-        return encode_batch(len(self._rows) - len(self._unreachable), self._digest, rows)
+        held = len(self._rows) - len(self._unreachable)
+        return encode_batch(held, self._digest, rows, self._aliased)
 
     def _store(self, row: Row, old: Row | None) -> None:
         self._rows[row.robot], self._copies[row.robot] = row, 0

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import struct
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,17 +16,13 @@ SILENT = 0x4000
 BUCKETS = 16
 """A digest has 16 bits for each bucket of rows, so a mismatch tells which rows to repeat."""
 
+_ALIASED = 0x8000
 _DIGEST = struct.Struct(f"<H{2 * BUCKETS}s")
 _HEAD = struct.Struct("<IIHB")
 _ARC = struct.Struct("<II")
 _LINK = struct.Struct("<IH")
 DIGEST_BYTES = _DIGEST.size
 MAX_LINKS = (MAX_BODY - DIGEST_BYTES - _HEAD.size) // _LINK.size
-
-
-@functools.lru_cache(maxsize=4096)
-def robot_id(name: str) -> int:
-    return zlib.crc32(name.encode())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,11 +45,15 @@ class Row:
 
 
 class Batch(NamedTuple):
-    """One message: how many rows the sender holds, their digest, and some of them."""
+    """One message: how many rows the sender holds, their digest, and some of them.
+
+    The sender's own row is under its `node_tag`, and not its name's id, if it is `aliased`.
+    """
 
     held: int
     digest: int
     rows: tuple[Row, ...]
+    aliased: bool
 
 
 def make_row(robot: int, version: int, readings: int, links: Mapping[int, int]) -> Row:
@@ -67,8 +66,8 @@ def pack_arcs(arcs: Iterable[tuple[int, int]]) -> bytes:
     return b"".join(_ARC.pack(*arc) for arc in arcs)
 
 
-def encode_batch(held: int, digest: int, rows: Iterable[Row]) -> bytes:
-    head = _DIGEST.pack(held, digest.to_bytes(2 * BUCKETS, "little"))
+def encode_batch(held: int, digest: int, rows: Iterable[Row], aliased: bool = False) -> bytes:
+    head = _DIGEST.pack(held | _ALIASED * aliased, digest.to_bytes(2 * BUCKETS, "little"))
     return head + b"".join(row.raw for row in rows)
 
 
@@ -87,7 +86,7 @@ def decode_batch(body: bytes) -> Batch:
         start = end
     if start != len(body):
         raise WireError("undecodable")
-    return Batch(held, int.from_bytes(digest, "little"), tuple(rows))
+    return Batch(held & ~_ALIASED, int.from_bytes(digest, "little"), tuple(rows), held >= _ALIASED)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -31,7 +31,9 @@ def read_grid(path: str | os.PathLike[str]) -> NDArray[np.float64]:
         if len(row) != width:
             raise InputError(f"{name}, line {number}: {len(row)} cells where {width} are expected")
     if not header and len(rows) > 1:
-        cornered = not is_number(first[0]) and rows[1][1][0]
+        # A symmetric matrix that lacks its first entry looks as if it had labels.
+        entries = not first[0] and any(is_number(c) and not c.isdecimal() for c in first)
+        cornered = not (is_number(first[0]) or entries) and rows[1][1][0]
         if cornered or (len(rows) == width + 1 and _counts(first)):
             header = rows.pop(0)[1]
     labels, names = [row[0] for _, row in rows], header[1 - width :]

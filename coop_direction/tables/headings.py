@@ -1,7 +1,7 @@
 """What a column's heading means, and the unit that it states."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 LENGTHS = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters", "px", "pixels"), 1.0),
@@ -19,57 +19,48 @@ UNITS = {
     "time": DURATIONS,
 }
 
-_BEARERS = ("robot", "mote", "node", "sensor", "agent", "animal", "individual", "tag", "track")
-# Earlier spellings win when a table has several.
+_BEARERS = "robot mote node sensor agent animal individual tag track subject landmark marker anchor"
+_AXIS = (
+    "{0} {0}(loc|location|pos|position|coord|coordinate) (location|position|pos|pose){0} "
+    ".*(position|translation){0} (gt|true|groundtruth|world|map|global|utm)p?{0} "
+    "p([a-z]{{2}}[rwg])?{0} t{0} d{0} {0}offset|offset{0}"
+)
+# Patterns for a heading's letters and digits. Earlier ones win when a table has several.
 SPELLINGS = {
-    "id": [
-        "id",
-        *(f"{bearer}id" for bearer in _BEARERS),
-        "individuallocalidentifier",
-        "name",
-        *(f"{bearer}name" for bearer in _BEARERS),
-        *_BEARERS,
-        "label",
-        "namespace",
-    ],
-    **{
-        axis: [
-            axis,
-            *(f"{axis}{word}" for word in ("location", "loc", "position", "pos", "coord")),
-            *(f"{word}{axis}" for word in ("location", "position", "pos", "poseposition", "d")),
-            *(f"{axis}coordinate", f"{axis}offset", f"offset{axis}", *compass),
-        ]
-        for axis, compass in (("x", ["east", "easting"]), ("y", ["north", "northing"]), ("z", []))
-    },
-    "index": ["index", "number", "no", "nr", ""],  # pandas and R leave it unnamed
-    "lon": ["lon", "longitude", "long", "lng", "locationlong", "gpslon", "gpslongitude"],
-    "lat": ["lat", "latitude", "locationlat", "gpslat", "gpslatitude"],
-    "time": ["time", "timestamp", "datetime", "t", "stamp", "seconds", "secs", "elapsed", "utc"],
-    "date": ["date", "day"],
-    "frame": ["frame", "tick", "step", "framenumber"],
-    "value": ["value", "val", "reading", "measurement", "concentration", "intensity", "signal"],
+    "id": f"id {_BEARERS.replace(' ', 'id ')}id individuallocalidentifier name "
+    f"{_BEARERS.replace(' ', 'name ')}name {_BEARERS} label namespace taglocalidentifier",
+    "x": _AXIS.format("x") + " east(ing)?",
+    "y": _AXIS.format("y") + " north(ing)?",
+    "z": _AXIS.format("z"),
+    "index": "index number no nr ^$",  # pandas and R leave it unnamed
+    "lon": "lon longitude long|lng locationlong gpslon .*longitude",
+    "lat": "lat latitude locationlat gpslat .*latitude",
+    "time": "time timestamp datetime t stamp seconds secs? elapsed utc utime .*stamp(secs?)?",
+    "nanosec": "(.*stamp)?n(ano)?secs?",
+    "date": "date day",
+    "frame": "frame tick step framenumber",
+    "value": "value val reading measurement concentration intensity signal",
 }
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:[ _]in)?[ _/]+([^ _/]+)")
 
 
-@dataclass(frozen=True)
-class Heading:
-    index: int
+class Heading(NamedTuple):
+    place: int
     rank: int
     unit: str
 
 
 def match_headings(cells: list[str], name: str) -> list[Heading]:
     """The cells that spell `name` best. More than one means that the column is given twice."""
-    spellings = SPELLINGS.get(name, [name])
+    spellings = SPELLINGS.get(name, re.escape(name)).split()
     found = []
     for index, cell in enumerate(cells):
-        if len(cell) <= 80:
-            word, unit = _split_unit(cell.lower(), name)
-            word = re.sub(r"[\W_]", "", word)
-            if word in spellings and (word or index == 0):
-                found.append(Heading(index, spellings.index(word), unit))
+        word, unit = _split_unit(cell.lower(), name) if len(cell) <= 80 else ("0", "")
+        word = re.sub(r"[\W_]", "", word)
+        ranks = (rank for rank, each in enumerate(spellings) if re.fullmatch(each, word))
+        if (word or index == 0) and (rank := next(ranks, None)) is not None:
+            found.append(Heading(index, rank, unit))
     best = min((heading.rank for heading in found), default=0)
     return [heading for heading in found if heading.rank == best]
 

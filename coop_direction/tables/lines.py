@@ -1,9 +1,11 @@
 """A file's lines, and their cells under a given separator."""
 
+import contextlib
 import csv
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice, product
 
 from coop_direction.errors import InputError
 from coop_direction.tables.numbers import is_number
@@ -16,22 +18,19 @@ SEPARATORS = (";", "\t", ",", SPACES)
 
 _WORD = re.compile(r'"((?:[^"]|"")*)"|(\S+)')
 # A comment or a code fence, but not a spreadsheet's #N/A or #DIV/0!.
-_NOTE = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|```)")
+_NOTE = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|```|(%+|//)(\s|$))")
 
 
 def read_lines(path: str) -> list[str]:
-    too_large = InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
     try:
-        if os.path.getsize(path) > MAX_BYTES:
-            raise too_large
         with open(path, encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
+            text = None if os.path.getsize(path) > MAX_BYTES else file.read(MAX_BYTES + 1)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if len(text) > MAX_BYTES:
-        raise too_large
+    if text is None or len(text) > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
     if (nul := text.find("\0")) >= 0:
         line = text.count("\n", 0, nul) + 1
         raise InputError(f"{path}, line {line}: holds a NUL byte; save it as 'CSV UTF-8'")
@@ -72,9 +71,7 @@ def split_rows(
             cells = split_line(line, separator)
         except csv.Error as error:
             raise InputError(f"{path}, line {number}: {error}") from None
-        if not cells:
-            continue
-        if not is_note(line):
+        if cells and not is_note(line):
             plain = number
         elif re.match(r"\s*#[^\s#]", line) and sum(map(is_number, cells)) >= 2:
             hashed = number
@@ -90,9 +87,8 @@ def split_rows(
 
 def _with_continuation(line: str, following: Iterator[tuple[int, str]], separator: str) -> str:
     """A quoted cell may hold line breaks."""
-    if line.count('"') % 2 == 0 or is_note(line):
-        return line
-    if not re.search(f'(^|{separator}) *"[^"]*(""[^"]*)*$', line):
+    uneven = line.count('"') % 2 and not is_note(line)
+    if not (uneven and re.search(f'(^|{separator}) *"[^"]*(""[^"]*)*$', line)):
         return line
     parts = [line]
     for _, more in following:
@@ -105,13 +101,10 @@ def _with_continuation(line: str, following: Iterator[tuple[int, str]], separato
 def opening_rows(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
     """Each of the first lines, split in every way that it might be meant."""
     filled = (pair for pair in enumerate(lines) if pair[1].strip(" \t,;"))
-    for _, (index, line) in zip(range(MAX_TITLE_LINES + 1), filled, strict=False):
-        for separator in SEPARATORS:
-            try:
-                if row := split_line(line, separator):
-                    yield index, separator, row
-            except csv.Error:
-                continue
+    for (index, line), separator in product(islice(filled, MAX_TITLE_LINES + 1), SEPARATORS):
+        with contextlib.suppress(csv.Error):
+            if row := split_line(line, separator):
+                yield index, separator, row
 
 
 def refuse_skipped_data(path: str, lines: list[str], separator: str) -> None:

@@ -1,5 +1,6 @@
 """Numbers written with a decimal point or a decimal comma."""
 
+import contextlib
 import math
 import re
 from collections.abc import Iterable
@@ -24,10 +25,8 @@ def readings(cell: str) -> dict[str, float]:
     found = {}
     for mark, other in (".,", ",."):
         if other not in text or _GROUPS[mark].fullmatch(text):
-            try:
+            with contextlib.suppress(ValueError):
                 found[mark] = float(text.replace(other, "").replace(mark, "."))
-            except ValueError:
-                continue
     return found
 
 
@@ -42,21 +41,19 @@ def is_missing(cell: str) -> bool:
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The mark that decides `1,234` and `1.234`, or None where the file leaves it open."""
     certain: set[str] = set()
-    commas = points = False
+    seen: set[str] = set()
     for cell in cells:
-        comma, point = cell.count(","), cell.count(".")
-        if comma + point == 0 or (comma + point == 1 and ("," if comma else ".") in certain):
-            continue  # This cell can tell nothing new.
-        if marks := readings(cell).keys():
-            commas, points = commas or comma > 0, points or point > 0
-        if len(marks) == 1:
-            certain |= marks
-    if not commas:
+        count = 0 if ":" in cell else cell.count(",") + cell.count(".")  # A clock tells nothing.
+        if count > 1 or (count and ("," if "," in cell else ".") not in certain & seen):
+            marks = set(readings(cell))
+            seen |= set(cell) if marks else set()
+            certain |= marks if len(marks) == 1 else set()
+    if "," not in seen:
         return "."
     if len(certain) == 1:
         return certain.pop()
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
-    return "," if separator == ";" and not points else None
+    return "," if separator == ";" and "." not in seen else None
 
 
 def parse_number(cell: str, mark: str | None) -> float:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from coop_direction.errors import InputError
 from coop_direction.tables.headings import UNITS, Heading, match_headings
 from coop_direction.tables.lines import (
+    SEPARATORS,
     SPACES,
     TABS,
     is_note,
@@ -22,8 +23,14 @@ from coop_direction.tables.numbers import is_missing, is_number
 from coop_direction.tables.table import TEXT_COLUMNS, Table
 
 _MAX_HEADER_LENGTH = 20_000
+_BLANK = (SPACES, "\t", TABS)
 _CLOCK = re.compile(r"\d{1,2}:\d\d.*|[AaPp][Mm]")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?|-\d+")
+_COMMENT = re.compile(r"^\s*(#+|%+|//) *(\w+: )?")
+# Spaces that may lie inside a heading: in `x [m]`, in `x std-dev`, or any lone one.
+_INNER_SPACES = (r"\s+(?=[(\[])", r"\s+(?=[(\[#]|std\W?dev)", r"(?<=\S) (?=\S)")
+_HINTS = dict.fromkeys(_BLANK, "; quote text that holds spaces")
+_HINTS[","] = "; with decimal commas, separate the cells with semicolons"
 _TOTALS = ("total", "totals", "sum", "grand total", "average", "mean")
 
 Names = Sequence[str]
@@ -44,23 +51,29 @@ def read_table(
     *required: Names,
     optional: Names = (),
     headerless: Sequence[Names] = (),
+    garbled: list[str] | None = None,
 ) -> Table:
     """Read one set of columns in `required` that the header has, and `optional` ones.
 
     A file with no header is taken to have the order in `headerless` that is as long as its rows.
+    A row with the wrong number of cells is refused, or else left out and named in `garbled`.
     """
     name = os.fspath(path)
     lines = read_lines(name)
     shape = _find_header(name, lines, required, optional)
-    if shape is None:
-        shape = _find_first_row(name, lines, required, headerless)
+    shape = shape or _find_first_row(name, lines, required, headerless)
     numbers = array("q")
     cells: dict[str, list[str]] = {column: [] for column in shape.columns}
     for number, row in split_rows(name, lines, shape.start, shape.separator):
-        if row == shape.header:  # Files that were joined end to end repeat it.
+        if shape.header and (row == shape.header or lines[number - 1] == lines[shape.start - 1]):
+            continue  # Files that were joined end to end repeat the header.
+        try:
+            row = row if len(row) == shape.width else _fit(row, shape, lines[number - 1])
+        except ValueError as error:
+            if garbled is None:
+                raise InputError(f"{name}, line {number}: {error}") from None
+            garbled.append(f"{name}, line {number}: {error}")
             continue
-        if len(row) != shape.width:
-            row = _fit(row, shape, lines[number - 1], f"{name}, line {number}")
         if not numbers and shape.header and (units := _units_in(row, shape)) is not None:
             shape.units.update(units)
             continue
@@ -69,15 +82,14 @@ def read_table(
             cells[column].append(row[index])
         last = row
     if not numbers:
-        raise InputError(f"{name} has no rows below its header")
+        raise InputError(garbled[0] if garbled else f"{name} has no rows below its header")
     if any(cell.lower().rstrip(":") in _TOTALS for cell in last[:1] + cells.get("id", [])[-1:]):
         raise InputError(f"{name}, line {numbers[-1]}: this looks like a row of totals; remove it")
     unread = {at: cell for at, cell in enumerate(shape.header) if at not in shape.columns.values()}
     table = Table(name, numbers, cells, shape.units, shape.separator, unread)
-    if not shape.header and "id" in table:
-        for at, cell in enumerate(cells["id"]):
-            if _FRACTION.fullmatch(cell):
-                raise table.refusal(at, "id", "could be a coordinate; add a header such as x y z")
+    for at, cell in enumerate(() if shape.header else cells.get("id", ())):
+        if _FRACTION.fullmatch(cell):
+            raise table.refusal(at, "id", "could be a coordinate; add a header such as x y z")
     return table
 
 
@@ -93,20 +105,32 @@ def _find_header(
             continue
         if len(lines[index]) > _MAX_HEADER_LENGTH:
             continue
-        if separator == SPACES:
-            row = split_line(re.sub(r"^\s*#|\s(?=[(\[])", "", lines[index]), SPACES)
-        elif separator == "\t" and "" in row[1:]:
-            separator, row = TABS, split_line(lines[index], TABS)
+        separator, row = _as_header(lines, index, separator)
         found = _match_columns(row, required, optional)
         later = best is None or index >= best.start
         if found and (best is None or len(found) + later > len(best.columns)):
             twice = [name for name, headings in found.items() if len(headings) > 1]
-            columns = {name: headings[0].index for name, headings in found.items()}
+            columns = {name: headings[0].place for name, headings in found.items()}
             units = {name: headings[0].unit for name, headings in found.items()}
             best = _Shape(separator, index + 1, len(row), columns, row, units)
     if best and twice:
         raise InputError(f"{path}, line {best.start}: two columns are named {twice[0]}")
     return best
+
+
+def _as_header(lines: list[str], index: int, separator: str) -> tuple[str, list[str]]:
+    """The separator of the rows below a line, and its headings. A comment may have its own."""
+    text = _COMMENT.sub("", lines[index])
+    if separator == "\t" and "" in split_line(text, separator)[1:]:
+        separator = TABS
+    spellings = [re.sub(inner, "", text) for inner in _INNER_SPACES if separator == SPACES]
+    splits = [split_line(each, separator) for each in spellings or [text]]
+    below = next((x for x in lines[index + 1 : index + 100] if x.strip() and not is_note(x)), "")
+    for own in (separator, *SEPARATORS * (text != lines[index])):
+        for row in splits:
+            if len(row) == len(split_line(below[:_MAX_HEADER_LENGTH], own)):
+                return own, row
+    return separator, splits[0]
 
 
 def _match_columns(
@@ -118,6 +142,8 @@ def _match_columns(
     if not sets:
         return {}
     plainest = min(sets, key=lambda found: sum(each[0].rank for each in found.values()))
+    if "tx" not in map(str.lower, (cell[:2] for cell in row)):  # Then tz is a time zone.
+        row = ["" if cell.lower() == "tz" else cell for cell in row]
     return {name: each for name in optional if (each := match_headings(row, name))} | plainest
 
 
@@ -126,10 +152,11 @@ def _find_first_row(
 ) -> _Shape:
     wanted = "a header with the columns " + " or ".join(map(", ".join, required))
     for index, separator, row in opening_rows(lines):
-        if row[0] == "#" or row[0].startswith("# "):
+        if re.match(r"(#|%|//)(\s|$)", row[0]):
             continue
         for order in orders:
-            if len(order) == len(row) and all(map(_suits, order, row)):
+            numbers = (cell for n, cell in zip(order, row, strict=False) if n not in TEXT_COLUMNS)
+            if len(order) == len(row) and all(map(is_number, numbers)):
                 above = [at for at in range(index) if lines[at].strip() and not is_note(lines[at])]
                 if above and len(split_line(lines[above[-1]], separator)) == len(row):
                     raise InputError(
@@ -143,30 +170,21 @@ def _find_first_row(
     raise InputError(f"{path}, line {index + 1}: expected {wanted}{rows}; got {lines[index]!r:.80}")
 
 
-def _suits(name: str, cell: str) -> bool:
-    return name in TEXT_COLUMNS or is_number(cell)
-
-
-def _fit(row: list[str], shape: _Shape, line: str, where: str) -> list[str]:
+def _fit(row: list[str], shape: _Shape, line: str) -> list[str]:
     """A row with another number of cells than the header, if only one reading makes sense."""
     separator = shape.separator
-    blank = separator in (SPACES, "\t", TABS)
     if len(row) < shape.width and separator not in (SPACES, TABS):
         if line.count(separator) >= max(shape.columns.values()):
             return row + [""] * (shape.width - len(row))
     elif separator == "\t" and len(filled := split_line(line, TABS)) == shape.width:
         return filled
     # Tabs and spaces may be mixed, but a tab after `Robot 1` shows that those words are one cell.
-    if blank and (separator == SPACES or len(row) == 1 or " " not in row[0]):
+    if separator in _BLANK and (separator == SPACES or len(row) == 1 or " " not in row[0]):
         words = _rejoin(split_line(line, SPACES), shape)
         if len(words) == shape.width:
             return words
-    hint = ""
-    if len(row) > shape.width and shape.separator == ",":
-        hint = "; with decimal commas, separate the cells with semicolons"
-    elif len(row) > shape.width and blank:
-        hint = "; quote text that holds spaces"
-    raise InputError(f"{where}: {len(row)} cells where {shape.width} are expected{hint}")
+    hint = _HINTS.get(separator, "") if len(row) > shape.width else ""
+    raise ValueError(f"{len(row)} cells where {shape.width} are expected{hint}")
 
 
 def _rejoin(words: list[str], shape: _Shape) -> list[str]:

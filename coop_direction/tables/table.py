@@ -1,11 +1,11 @@
 """The columns of a table that a reader asked for, with the line that each row came from."""
 
 import functools
-import itertools
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from coop_direction.tables.numbers import decimal_mark, parse_number
 
 TEXT_COLUMNS = ("id", "index", "date")
 MAX_ID_LENGTH = 200
+_BLANKS = dict.fromkeys(("", "NA"), "nan")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return name in self.cells
 
+    def without(self, rows: Container[int]) -> "Table":
+        kept = [row not in rows for row in range(len(self))]
+        cells = {name: list(compress(own, kept)) for name, own in self.cells.items()}
+        return replace(self, lines=list(compress(self.lines, kept)), cells=cells)
+
     def where(self, row: int) -> str:
         """The start of a message about a row."""
         return f"{self.path}, line {self.lines[row]}"
@@ -45,33 +51,32 @@ class Table:
         cells = self.cells[name]
         values = self._plain_numbers(cells)
         if values is None:
-            values = np.empty(len(cells))
-            for row, cell in enumerate(cells):
-                try:
-                    values[row] = parse_number(cell, self._decimal_mark)
-                except ValueError as error:
-                    raise self.refusal(row, name, str(error)) from None
+            values = np.array([self._number(row, name) for row in range(len(cells))])
         if not missing and np.isnan(values).any():
             raise InputError(f"{self.where(int(np.isnan(values).argmax()))}: {name} is missing")
         return values * self._scale(name)
 
     def ids(self, name: str = "id", *, unique: bool = False) -> list[str]:
         """A column as text, so that `007` and `7` stay two ids."""
-        tidy: dict[str, str] = {}
+        rows = {cell: row for row, cell in enumerate(self.cells[name])}
+        tidy = {cell: self._tidy_id(row, name) for cell, row in rows.items()}
+        ids = [tidy[cell] for cell in self.cells[name]]
         first: dict[str, int] = {}
-        for row, cell in enumerate(self.cells[name]):
-            if cell not in tidy:
-                tidy[cell] = self._tidy_id(row, name)
-            if unique and first.setdefault(tidy[cell], row) != row:
-                line = self.lines[first[tidy[cell]]]
-                raise self.refusal(row, name, f"is a duplicate of the id on line {line}")
-        return [tidy[cell] for cell in self.cells[name]]
+        for row, id_ in enumerate(ids if unique else ()):
+            if (at := first.setdefault(id_, row)) != row:
+                raise self.refusal(row, name, f"is a duplicate of the id on line {self.lines[at]}")
+        return ids
+
+    def _number(self, row: int, name: str) -> float:
+        try:
+            return parse_number(self.cells[name][row], self._decimal_mark)
+        except ValueError as error:
+            raise self.refusal(row, name, str(error)) from None
 
     def _tidy_id(self, row: int, name: str) -> str:
-        cell = self.cells[name][row]
-        if not cell:
+        text = re.sub(r"\s", " ", unicodedata.normalize("NFC", self.cells[name][row]))
+        if not text:
             raise InputError(f"{self.where(row)}: id is missing")
-        text = re.sub(r"\s", " ", unicodedata.normalize("NFC", cell))
         if len(text) > MAX_ID_LENGTH:
             raise self.refusal(row, name, f"is longer than {MAX_ID_LENGTH} characters")
         if any(unicodedata.category(letter) == "Cc" for letter in text):
@@ -84,9 +89,7 @@ class Table:
         if mark is None or "_" in text or (mark == "," and "." in text):
             return None
         try:
-            values = np.array(
-                ["nan" if cell in ("", "NA") else cell.replace(mark, ".") for cell in cells], float
-            )
+            values = np.array([_BLANKS.get(c) or c.replace(mark, ".") for c in cells], float)
         except ValueError:
             return None
         return None if np.isinf(values).any() else values
@@ -94,14 +97,11 @@ class Table:
     @functools.cached_property
     def _decimal_mark(self) -> str | None:
         columns = (cells for name, cells in self.cells.items() if name not in TEXT_COLUMNS)
-        return decimal_mark(itertools.chain.from_iterable(columns), self.separator)
+        return decimal_mark(chain.from_iterable(columns), self.separator)
 
     def _scale(self, name: str) -> float:
-        unit, known = self.units.get(name), UNITS.get(name)
-        if not unit or known is None:
-            return 1.0
-        if unit not in known:
-            raise InputError(
-                f"{self.path}: {name} has the unknown unit {unit!r:.40}; use {', '.join(known)}"
-            )
-        return known[unit]
+        unit, known = self.units.get(name, ""), UNITS.get(name, {})
+        if unit and known and unit not in known:
+            cause = f"has the unknown unit {unit!r:.40}; use {', '.join(known)}"
+            raise InputError(f"{self.path}: {name} {cause}")
+        return known.get(unit, 1.0)

@@ -52,6 +52,15 @@ def growth(runs: Mapping[int, Run]) -> float:
     return float(np.polyfit(np.log(sizes), np.log(times), 1)[0])
 
 
+def median_times(runs: Runs) -> dict[str, dict[str, float | None]]:
+    """Ticks to the threshold at the largest size, by graph and method. None for never."""
+    times: dict[str, dict[str, float | None]] = {}
+    for (graph, method), sized in runs.items():
+        median = sized[max(sized)].crossing
+        times.setdefault(graph, {})[method] = median if median < np.inf else None
+    return times
+
+
 def compare(runs: Runs) -> Iterator[Claim]:
     printed = {graph: sized for (graph, method), sized in runs.items() if method == PRINTED}
     size = max(printed["line"])

@@ -7,26 +7,11 @@ because the graph is split is decided from its links, never from a rounded eigen
 import math
 
 import numpy as np
-from scipy import linalg
 
-from coop_direction.theory.graph import Array, parts
+from coop_direction.theory.graph import Array
+from coop_direction.world.spectrum import parts
 
 _BISECTIONS = 64
-
-
-def extreme_eigenvalues(laplacian: Array) -> tuple[float, float]:
-    """Algebraic connectivity, which is 0 for a lone robot, and the largest eigenvalue."""
-    values = np.linalg.eigvalsh(laplacian)
-    connected = len(values) > 1 and len(parts(laplacian)) == 1
-    return float(values[1]) if connected else 0.0, float(values[-1])
-
-
-def learning_rate(weighted: Array, reading_rates: Array) -> float:
-    """The smallest eigenvalue of L_w + diag(p): 0 if some part of the graph has no sensor."""
-    if not all(reading_rates[part].any() for part in parts(weighted)):
-        return 0.0
-    grounded = weighted + np.diag(reading_rates)
-    return max(float(linalg.eigvalsh(grounded, subset_by_index=(0, 0))[0]), 0.0)
 
 
 def hitting_time(weighted: Array) -> float:

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csgraph
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -40,9 +39,3 @@ class Graph:
 
 def laplacian(adjacency: Array) -> Array:
     return np.diag(adjacency.sum(axis=1)) - adjacency
-
-
-def parts(matrix: Array) -> list[Indices]:
-    """The members of each connected part of an adjacency or Laplacian matrix."""
-    count, labels = csgraph.connected_components(matrix != 0, directed=False)
-    return [np.flatnonzero(labels == label) for label in range(count)]

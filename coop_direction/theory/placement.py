@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coop_direction.theory.constants import learning_rate, smallest_after_grounding
-from coop_direction.theory.graph import Array, parts
+from coop_direction.theory.constants import smallest_after_grounding
+from coop_direction.theory.graph import Array
+from coop_direction.world.spectrum import learning_rate, parts
 
 _BUDGET = 4e6
 """Matrix entries to decompose before settling for the best so far: a second or two."""

@@ -1,8 +1,9 @@
 """The error that `simulate` should report on a fixed graph, at every tick, without simulating.
 
-The decaying update is linear. In the eigenvectors of L_w + diag(p), the mean square of the mode
+The paper's update is linear. In the eigenvectors of L_w + diag(p), the mean square of the mode
 with eigenvalue λ obeys s ← (1 − gλ)²·s + g²·q, where q is the noise that it takes in each tick.
 Fusion is a central server that hears each sensor as many ticks late as it is hops away.
+Under `auto`, an estimate is m·v over m, and both of those spread linearly, by L_w/2.
 """
 
 import math
@@ -13,16 +14,18 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from coop_direction.learning.fusion import MAX_SENSORS
-from coop_direction.learning.memory import WARM_UP
-from coop_direction.learning.pooling import assumed_noise
-from coop_direction.learning.stepsize import FIRST_GAIN, RATE_FLOOR, power_gain
-from coop_direction.theory.graph import Array, Indices, parts
+from coop_direction.learning.update import LEAST_RATE, power_gain
+from coop_direction.sensing.alarms import OUTDATED, chi_square
+from coop_direction.sensing.pooling import assumed_noise
+from coop_direction.theory.graph import Array, Indices
+from coop_direction.world.spectrum import parts
 
 HORIZON = 1e12
 TICKS = np.unique(np.round(np.geomspace(1, HORIZON, 1000)))
 """Where the error is worked out. Between two of these, the gain changes by under 3%."""
 
-_RACES = 40
+_SOME_TICKS = np.union1d(TICKS[:40], TICKS[::-6])
+_SLOW_MODES = 100  # Faster ones are taken to be spread evenly over the robots.
 _FUSION_DRAWS = 10_000
 
 
@@ -94,7 +97,7 @@ def forecast(swarm: Swarm, fusion: bool, power: float | None) -> Forecast:
         if fusion:
             variance += _fusion(part)
         elif power is not None:
-            variance += _printed(part, power)
+            variance += _power_law(part, power)
         else:
             variance += _auto(part)
     return Forecast(np.sqrt(variance / len(swarm.weighted)))
@@ -128,42 +131,53 @@ class _Modes:
 _MIDDLES = TICKS - (np.diff(TICKS, prepend=0) - 1) / 2
 
 
-def _printed(swarm: Swarm, power: float) -> Array:
+def _power_law(swarm: Swarm, power: float) -> Array:
     modes = _Modes(swarm)
     return modes.variance(modes.given_start(), power_gain(_MIDDLES, power))
 
 
 def _auto(swarm: Swarm) -> Array:
-    size = len(swarm.weighted)
-    if not swarm.reading_rates.any() and not swarm.initial:
-        return np.full_like(TICKS, size * swarm.first_bias)
-    modes = _Modes(swarm)
-    gains = 1 / (1 / FIRST_GAIN + max(modes.rates[0], RATE_FLOOR) / 2 * (_MIDDLES - 1))
-    if swarm.initial:
-        return modes.variance(modes.given_start(), gains)
-    start, arrivals = _first_news(swarm, modes.shapes)
-    informed = np.searchsorted(np.sort(arrivals), TICKS, side="right") / len(arrivals)
-    learning = np.interp(TICKS - np.median(arrivals), TICKS, modes.variance(start, gains))
-    return informed * learning + (1 - informed) * size * swarm.first_bias
+    """What fusion gives, and what is lost because evidence has not yet spread evenly."""
+    if not swarm.reading_rates.any():
+        return _fusion(swarm)
+    size, dimensions = len(swarm.weighted), len(swarm.target)
+    rates, shapes = np.linalg.eigh(swarm.weighted)
+    rates = np.maximum(rates, 0) * (1 - swarm.loss / 2)
+    learning_rate = np.linalg.eigvalsh(swarm.weighted + np.diag(swarm.reading_rates))[0]
+    least = swarm.noise[swarm.reading_rates > 0].min()
+    precision = (swarm.noise == 0) if least == 0 else (least / np.maximum(swarm.noise, least)) ** 2
+    inflow = swarm.reading_rates * precision
+    noise, links = inflow * least**2, (np.minimum(swarm.weighted, 0) ** 2).sum(axis=1)
+    slow, fast = shapes[:, :_SLOW_MODES], shapes[:, _SLOW_MODES:] ** 2
+    sample = slow[:: math.ceil(size / _SLOW_MODES)]
+    intakes = [((slow.T * each) @ slow, each @ fast) for each in (noise, links)]
+    gained = inflow @ slow
+
+    masses, covariance, variances = 0 * gained, 0 * intakes[0][0], 0 * intakes[0][1]
+    excess = []
+    for steps, tick in zip(np.diff(_SOME_TICKS, prepend=0), _SOME_TICKS, strict=True):
+        middle = tick - (steps - 1) / 2
+        beta = 1 / (1 + max(learning_rate, LEAST_RATE) * middle) if swarm.link_noise else 1.0
+        jitter = (swarm.link_noise * beta / 2 * inflow.mean() * middle) ** 2
+        logs = np.log1p(-np.minimum(beta / 2 * rates, 1 - 1e-9))
+        slow_logs, fast_logs = logs[:_SLOW_MODES], logs[_SLOW_MODES:]
+        slow_intake, fast_intake = (a + jitter * b for a, b in zip(*intakes, strict=True))
+        masses = _decay(masses, gained, slow_logs, steps)
+        covariance = _decay(covariance, slow_intake, slow_logs + slow_logs[:, None], steps)
+        variances = _decay(variances, fast_intake, 2 * fast_logs, steps)
+        even, central = inflow.mean() * tick, least**2 / (inflow.sum() * tick)
+        each = ((sample @ covariance) * sample).sum(axis=1) + variances.sum() / size
+        each /= np.maximum(sample @ masses, even / 20) ** 2
+        if not swarm.link_noise:  # The records rule out an estimate that is far worse than they.
+            each = np.minimum(each, central * chi_square(OUTDATED, dimensions) / dimensions)
+        excess.append(size * dimensions * max(each.mean() - central, 0) * tick)
+    return _fusion(swarm) + np.interp(TICKS, _SOME_TICKS, excess) / TICKS
 
 
-def _first_news(swarm: Swarm, shapes: Array) -> tuple[Array, Array]:
-    """Each mode's mean square once everyone has an estimate, and a sample of when robots get one.
-
-    A robot starts from the first readings of whichever sensor reaches it first.
-    """
-    random = np.random.default_rng(0)
-    sensors = np.flatnonzero(swarm.reading_rates)
-    variances = len(swarm.target) * swarm.noise[sensors] ** 2 / WARM_UP
-    delays, robots = swarm.delays(), np.arange(len(shapes))
-    start, arrivals = np.zeros(len(shapes)), []
-    for _ in range(_RACES):
-        waits = random.gamma(WARM_UP, 1 / swarm.reading_rates[sensors] - 1)
-        times = WARM_UP + waits[:, None] + delays
-        won = sparse.csr_matrix((np.ones(len(robots)), (times.argmin(axis=0), robots)), times.shape)
-        start += variances @ (won @ shapes) ** 2 / _RACES
-        arrivals.append(times.min(axis=0))
-    return start, np.concatenate(arrivals)
+def _decay(start: Array, intake: Array, logs: Array, steps: float) -> Array:
+    """x ← exp(logs)·x + intake, so many times."""
+    logs = np.minimum(logs, -1e-200)
+    return start * np.exp(steps * logs) + intake * np.expm1(steps * logs) / np.expm1(logs)
 
 
 def _fusion(swarm: Swarm) -> Array:
@@ -177,12 +191,13 @@ def _fusion(swarm: Swarm) -> Array:
     delays = swarm.delays().T[np.arange(draws) * size // draws]
     delays[delays.argsort(axis=1).argsort(axis=1) >= MAX_SENSORS] = np.inf
     rates, noise = swarm.reading_rates[sensors], swarm.noise[sensors] ** 2
-    dimensions, ticks, totals = len(swarm.target), np.union1d(TICKS[:40], TICKS[::-6]), []
+    dimensions, ticks, totals = len(swarm.target), _SOME_TICKS, []
     for tick in ticks:
         chances = np.maximum(tick - delays, 0).round().astype(np.int64)
         counts = random.binomial(chances, rates)
-        freedom = np.maximum(counts - 0.99, 0) * (2 * dimensions / 3)
-        weights = 1 / assumed_noise(np.broadcast_to(noise, counts.shape), freedom)
+        # A sensor needs some readings to rule out a filter, before it knows its noise.
+        freedom = dimensions * np.maximum(counts - 2, 0) * (counts / (counts + 16)) ** 2
+        weights = 1 / assumed_noise(np.broadcast_to(noise + 1e-60, counts.shape), freedom)
         total = np.maximum((counts * weights).sum(axis=1), 1e-100)
         variance = dimensions * (counts * weights**2) @ noise / total**2
         silent = ((1 - rates) ** chances).prod(axis=1)

@@ -12,26 +12,43 @@ PLACES = (("x", "y"), ("lon", "lat"))
 MAX_COORDINATE = 1e8
 
 
-def read_positions(tables: Sequence[Table], *, missing: bool = False) -> Floats:
-    """The rows of all tables, (n, 3). With `missing`, a row that lacks any coordinate is NaN."""
+Datum = tuple[float, float]
+"""The latitude and longitude of the world's origin."""
+
+
+def read_positions(
+    tables: Sequence[Table],
+    *,
+    missing: bool = False,
+    flat: bool = False,
+    datum: Datum | None = None,
+) -> tuple[Floats, Datum | None]:
+    """The rows of all tables, (n, 3), and the datum of degrees: the one given, or their middle.
+
+    With `missing`, a row that lacks any coordinate is NaN. With `flat`, heights are not read.
+    """
     in_degrees = ["lon" in table for table in tables]
     if any(in_degrees) and not all(in_degrees):
         degrees, metres = tables[in_degrees.index(True)], tables[in_degrees.index(False)]
         raise InputError(f"{metres.path} is in metres, but {degrees.path} is in degrees")
-    positions = np.concatenate([_coordinates(table, missing) for table in tables])
+    positions = np.concatenate([_coordinates(table, missing, flat) for table in tables])
     if in_degrees[0] and missing:  # Receivers log 0, 0 while they have no fix.
         positions[~positions[:, :2].any(axis=1)] = np.nan
     known = ~np.isnan(positions).any(axis=1)
     positions[~known] = np.nan
-    if in_degrees[0] and known.any():
-        positions[known, :2] = _project(positions[known, :2], tables[0].path)
-    return positions
+    if not (in_degrees[0] and known.any()):
+        return positions, None
+    # Values that occur, since an average of longitudes fails across the 180th meridian.
+    lon, lat = np.sort(positions[known, :2], axis=0)[known.sum() // 2].tolist()
+    datum = datum or (lat, lon)
+    positions[known, :2] = _project(positions[known, :2], datum, tables[0].path)
+    return positions, datum
 
 
-def _coordinates(table: Table, missing: bool) -> Floats:
+def _coordinates(table: Table, missing: bool, flat: bool) -> Floats:
     positions = np.zeros((len(table), 3))
     for axis, name in enumerate((*PLACES["lon" in table], "z")):
-        if name in table:
+        if name in table and not (flat and name == "z"):
             positions[:, axis] = table.numbers(name, missing=missing)
             limit = {"lon": 360.0, "lat": 90.0}.get(name, MAX_COORDINATE)
             if (beyond := np.abs(positions[:, axis]) > limit).any():
@@ -39,15 +56,13 @@ def _coordinates(table: Table, missing: bool) -> Floats:
     return positions
 
 
-def _project(degrees: Floats, path: str) -> Floats:
-    """Metres east and north of the middle of the data."""
+def _project(degrees: Floats, datum: Datum, path: str) -> Floats:
+    """Metres east and north of the datum."""
     try:
         import pyproj
     except ImportError:
         raise InputError(
             f"{path}: longitude and latitude need pyproj; install python3-pyproj or the geo extra"
         ) from None
-    # Values that occur, since an average of longitudes fails across the 180th meridian.
-    lon, lat = np.sort(degrees, axis=0)[len(degrees) // 2]
-    projection = pyproj.Proj(proj="aeqd", lon_0=float(lon), lat_0=float(lat), ellps="WGS84")
+    projection = pyproj.Proj(proj="aeqd", lat_0=datum[0], lon_0=datum[1], ellps="WGS84")
     return np.column_stack(projection(degrees[:, 0], degrees[:, 1]))

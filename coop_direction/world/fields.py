@@ -9,7 +9,10 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 
 from coop_direction.errors import InputError
+from coop_direction.motion.floor import FloorPlan
 from coop_direction.settings import Settings, setting
+from coop_direction.world.coordinates import Datum
+from coop_direction.world.diffusion import Diffusion, Emitter
 from coop_direction.world.frames import Floats
 from coop_direction.world.samples import Sampled
 
@@ -19,7 +22,8 @@ _KEYS = {
     "constant": ("gradient",),
     "gaussian": ("sources",),
     "plume": ("sources", "wind"),
-    "samples": ("file", "smoothing"),
+    "diffusion": ("sources",),
+    "samples": ("file", "smoothing", "height"),
 }
 
 
@@ -30,11 +34,12 @@ class Source(Settings):
     )
     width: float = setting(
         10.0,
-        "A Gaussian's standard deviation, or the size of a plume's core, m.",
+        "A Gaussian's standard deviation, the size of a plume's core, or a diffusion's decay "
+        "length, m.",
         low=1e-3,
         high=1e6,
     )
-    strength: float = setting(20.0, "Its value there; negative is a sink.", low=-1e6, high=1e6)
+    strength: float = setting(20.0, "Its value there; negative is a sink.", low=-1e8, high=1e8)
     velocity: tuple[float, ...] = setting(
         (0.0, 0.0), "How it moves, m/s.", lengths=(2,), low=-1e3, high=1e3
     )
@@ -48,13 +53,18 @@ class FieldSettings(Settings):
     gradient: tuple[float, ...] = setting(
         (), "`constant`: the slope; 1,0 if unset.", lengths=(0, 2), low=-1e6, high=1e6
     )
-    sources: tuple[Source, ...] = setting((), "`gaussian`, `plume`: the sources, which add up.")
+    sources: tuple[Source, ...] = setting(
+        (), "`gaussian`, `plume`, `diffusion`: the sources, which add up."
+    )
     wind: tuple[float, ...] = setting(
         (), "`plume`: the way it blows; -1,0 if unset.", lengths=(0, 2), low=-1e6, high=1e6
     )
-    file: str | None = setting(None, "`samples`: a table of x, y, value.")
+    file: str | None = setting(None, "`samples`: a table of x, y, value, and perhaps time.")
     smoothing: float = setting(
         0.0, "`samples`: average them over squares of this side first, m.", low=0, high=1e6
+    )
+    height: float | None = setting(
+        None, "`samples`: the layer to use where z differs, m; 0 if unset.", low=-1e8, high=1e8
     )
 
     def check(self) -> None:
@@ -70,6 +80,8 @@ class FieldSettings(Settings):
             raise InputError("a samples field needs file")
         if self.wind and not any(self.wind):
             raise InputError("wind must not be zero; a source in still air is kind: gaussian")
+        if self.kind == "diffusion" and any(any(source.velocity) for source in self.sources):
+            raise InputError("the sources of a diffusion field cannot have a velocity")
         if len(self.sources) > MAX_SOURCES:
             raise InputError(f"sources may list at most {MAX_SOURCES}")
 
@@ -89,13 +101,23 @@ class Field(Protocol):
         """The point to be found, (3,), if there is one."""
 
 
-def make_field(settings: FieldSettings, descend: bool = False) -> Field:
+def make_field(
+    settings: FieldSettings,
+    descend: bool = False,
+    floor: FloorPlan | None = None,
+    datum: Datum | None = None,
+) -> Field:
     """The source is the highest peak, or with `descend` the deepest hollow."""
     sign = -1.0 if descend else 1.0
     if settings.kind == "constant":
         return Ramp(settings.gradient or (1.0, 0.0))
+    if settings.kind == "diffusion":
+        if floor is None:
+            raise InputError("a diffusion field needs map")
+        sources = settings.sources or (Source(),)
+        return Diffusion(floor, [Emitter(s.at, s.width, s.strength) for s in sources], sign)
     if settings.file:
-        return Sampled(Path(settings.file), settings.smoothing, sign)
+        return Sampled(Path(settings.file), settings.smoothing, settings.height, datum, sign)
     return (Plumes if settings.kind == "plume" else Gaussians)(settings, sign)
 
 

@@ -1,5 +1,6 @@
 """One instant of a run, as the engines hand it to the run record."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,3 +25,11 @@ class Frame:
     source: Floats  # (3,): where the field peaks
     messages: int  # received by all robots and eigen nodes since the start
     bytes: int
+    states: tuple[str, ...] = ()  # each robot's `State`, "" if unknown; or empty
+    faulty: tuple[int, ...] = ()  # robots whose sensor some robot names as faulty
+
+
+def named_faulty(names: Sequence[str], accusations: Iterable[Iterable[str]]) -> tuple[int, ...]:
+    """`Frame.faulty`, from the names that each robot gives."""
+    accused = set().union(*accusations)
+    return tuple(index for index, name in enumerate(names) if name in accused) if accused else ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from coop_direction.errors import InputError
 from coop_direction.tables import Table, read_table
-from coop_direction.world.coordinates import PLACES, read_positions
+from coop_direction.world.coordinates import PLACES, Datum, read_positions
 from coop_direction.world.frames import Floats
 
 
@@ -13,6 +13,7 @@ from coop_direction.world.frames import Floats
 class Layout:
     ids: tuple[str, ...]
     positions: Floats  # (n, 3), m
+    datum: Datum | None = None
 
 
 def read_layout(path: str | os.PathLike[str]) -> Layout:
@@ -23,7 +24,7 @@ def read_layout(path: str | os.PathLike[str]) -> Layout:
         optional=("id", "index", "z"),
         headerless=(("x", "y"), ("id", "x", "y"), ("id", "x", "y", "z")),
     )
-    return Layout(tuple(_ids(table)), read_positions([table]))
+    return Layout(tuple(_ids(table)), *read_positions([table]))
 
 
 def _ids(table: Table) -> list[str]:

@@ -1,4 +1,4 @@
-"""Who is in a scenario: ids, ROS names, starting places and sensors. The same for every seed."""
+"""Who is in a scenario: ids, ROS names, starting places and sensors."""
 
 import dataclasses
 import math
@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from coop_direction.errors import InputError
+from coop_direction.motion.floor import FloorPlan
 from coop_direction.network.names import namespaces
 from coop_direction.network.parameters import MAX_NEIGHBORS
 from coop_direction.robot.parameters import RobotParameters
+from coop_direction.world.briefing import read_briefing
+from coop_direction.world.edges import EdgeList, read_edges
 from coop_direction.world.frames import Floats
 from coop_direction.world.graphs import Links, links_within, named_links
 from coop_direction.world.layouts import read_layout
-from coop_direction.world.scenario import Scenario
+from coop_direction.world.scenario import MAX_ROBOTS, Scenario
 from coop_direction.world.tracks import Tracks, read_tracks
 
 DEFAULT_ROBOTS = 12
@@ -28,9 +31,10 @@ class Roster:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.tracks: Tracks | None = None
-        self.ids, self.start = self._place()
+        edges = read_edges(scenario.edges) if scenario.edges else None
+        self.ids, self.start = self._place(edges)
         if scenario.robots not in (None, len(self.ids)):
-            source = scenario.layout or "the tracks"
+            source = scenario.layout or scenario.edges or "the tracks"
             raise InputError(f"robots is {scenario.robots}, but {source} has {len(self.ids)}")
         self.names = namespaces(self.ids)
         self._indices = {robot: index for index, robot in enumerate(self.ids)}
@@ -44,15 +48,35 @@ class Roster:
             if self.index(fault.sensor, "faults") not in self.sensors:
                 raise InputError(f"faults: robot {fault.sensor!r} is not one of the sensors")
         self.deaths = {self.index(death.robot, "deaths"): death.at for death in scenario.deaths}
+        self.position_faults = [
+            (self.index(fault.robot, "position_faults"), fault)
+            for fault in scenario.position_faults
+        ]
         recorded = self.tracks.duration if self.tracks else DEFAULT_DURATION
         self.ticks = max(1, round((scenario.duration or recorded) * scenario.rate))
         if self.tracks and self.ticks > round(recorded * scenario.rate) + 1:
             raise InputError(f"duration must be at most the tracks' {recorded:g} s")
-        self._graph = named_links(scenario.graph, len(self.ids)) if scenario.graph else None
+        self._graph = edges.links if edges else None
+        if scenario.graph:
+            self._graph = named_links(
+                scenario.graph, len(self.ids), scenario.seed, scenario.link_probability
+            )
+        if (
+            self._graph is not None
+            and np.bincount(self._graph.ravel(), minlength=1).max() > MAX_NEIGHBORS
+        ):
+            raise InputError(
+                f"{scenario.edges or 'graph'}: a robot may have at most {MAX_NEIGHBORS} neighbours"
+            )
+        self.links()  # Refuses too many before anything is started.
         shared = scenario.robot_parameters()
         if shared.formation in ("line", "ring", "grid") and not shared.formation_members:
             shared = dataclasses.replace(shared, formation_members=self.names)
         self._parameters = shared
+        self.briefing = read_briefing(shared)
+        self.floor = scenario.floor()
+        if self.floor and scenario.moves:
+            self._check_start(self.floor, shared.safety_distance / 2)
 
     def index(self, robot: str, key: str) -> int:
         """The place of an id. `key` names the setting that gave it, for the error."""
@@ -95,16 +119,20 @@ class Roster:
         random = np.random.default_rng([self.scenario.seed, trial, 3, index])
         return random.uniform(low, high, self.scenario.dimensions)
 
-    def _place(self) -> tuple[tuple[str, ...], Floats]:
+    def _place(self, edges: EdgeList | None) -> tuple[tuple[str, ...], Floats]:
         scenario = self.scenario
         if scenario.layout:
             layout = read_layout(Path(scenario.layout))
             return layout.ids, layout.positions
         if scenario.tracks:
             paths = [Path(path) for path in scenario.tracks]
-            self.tracks = read_tracks(paths, scenario.track_rate or scenario.rate)
+            self.tracks = read_tracks(
+                paths, scenario.track_rate or scenario.rate, 1 / scenario.rate
+            )
             return self.tracks.ids, self.tracks.at(0.0)
-        count = scenario.robots or DEFAULT_ROBOTS
+        count = len(edges.ids) if edges else scenario.robots or DEFAULT_ROBOTS
+        if count > MAX_ROBOTS:
+            raise InputError(f"{scenario.edges} may name at most {MAX_ROBOTS:,} robots")
         most = {"complete": MAX_NEIGHBORS + 1, "star": MAX_NEIGHBORS + 1, "lollipop": 510}
         if count > most.get(scenario.graph or "", count):
             raise InputError(
@@ -112,14 +140,25 @@ class Roster:
                 f"since a robot has at most {MAX_NEIGHBORS} neighbours"
             )
         pitch = scenario.spacing or 0.6 * scenario.radius
-        plane = (_ring if scenario.graph else _grid)(count) * pitch + scenario.center
-        return tuple(map(str, range(count))), np.column_stack([plane, np.zeros(count)])
+        plane = (_ring if scenario.graph or edges else _grid)(count) * pitch + scenario.center
+        ids = edges.ids if edges else tuple(map(str, range(count)))
+        return ids, np.column_stack([plane, np.zeros(count)])
+
+    def _check_start(self, floor: FloorPlan, body: float) -> None:
+        for robot, (x, y, _) in zip(self.ids, self.start.tolist(), strict=True):
+            if floor.clearance(x, y, body + 1) <= body:
+                raise InputError(
+                    f"map: {self.scenario.map}: robot {robot} would start at {x:.4g}, {y:.4g}, in "
+                    "a wall or in unknown space; change center, spacing, robots or the layout"
+                )
 
     def _choose_sensors(self) -> list[int]:
         chosen = [self.index(robot, "sensors") for robot in self.scenario.sensors]
         if len(set(chosen)) < len(chosen):
             raise InputError("sensors: a robot is listed twice")
-        if chosen or self.scenario.graph:
+        if self.scenario.scalar and not chosen:
+            return list(range(len(self.ids)))
+        if chosen or self.scenario.graph or self.scenario.edges:
             return chosen or [0]
         return [index for index in range(len(self.ids)) if index % 4 == index // 4 % 4]
 

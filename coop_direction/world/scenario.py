@@ -1,33 +1,75 @@
 """The scenario: one model for `run`, `simulate`, `analyze` and the launch files."""
 
+import dataclasses
+import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from coop_direction.errors import InputError
+from coop_direction.motion.floor import FloorPlan
+from coop_direction.network.parameters import RadioParameters
 from coop_direction.robot.parameters import RobotParameters
+from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.settings import Settings, known_keys, rows, setting
 from coop_direction.spectrum.parameters import EigenParameters
 from coop_direction.world.fields import FieldSettings
+from coop_direction.world.maps import read_map
+from coop_direction.world.profiles import PROFILES, body_of
 
 FORMAT_VERSION = 1
 MAX_ROBOTS = 100_000
-GRAPHS = ("complete", "star", "line", "lollipop")
+GRAPHS = ("complete", "star", "line", "lollipop", "ring", "random")
+
+
+def _for_every_robot(parameter: str) -> Any:
+    """A key that sets a robot parameter, and has its default, limits and description."""
+    row = next(row for row in rows(RobotParameters) if row.name == parameter)
+    about = {"rule": row.rule, "default": row.default, "parameter": parameter}
+    return dataclasses.field(default_factory=lambda: row.default, metadata=about)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SensorFault(Settings):
     sensor: str = setting("", "The sensing robot's id.")
     kind: str = setting(
-        "stuck", "What goes wrong.", choices=("stuck", "reversed", "flipping", "spikes")
+        "stuck",
+        "What goes wrong.",
+        choices=("stuck", "reversed", "flipping", "spikes", "zeros", "clipped"),
     )
     start: float = setting(0.0, "When it begins, s.", low=0)
     period: float = setting(30.0, "`flipping`: time between flips, s.", above=0)
     value: tuple[float, ...] = setting(
-        (), "`stuck`: the reading. Empty repeats its first.", low=-1e6, high=1e6
+        (),
+        "`stuck`: the reading; empty repeats its first. `clipped`: the most.",
+        low=-1e8,
+        high=1e8,
     )
-    share: float = setting(0.1, "`spikes`: share of readings hit.", low=0, high=1)
+    share: float = setting(0.1, "`spikes`, `zeros`: share of readings hit.", low=0, high=1)
     size: float = setting(100.0, "`spikes`: size, in standard deviations.", low=0, high=1e3)
+
+    def check(self) -> None:
+        if self.kind == "clipped" and not self.value:
+            raise InputError("a clipped sensor needs value, the most that it shows")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PositionFault(Settings):
+    robot: str = setting("", "The robot's id.")
+    kind: str = setting(
+        "frozen", "What goes wrong.", choices=("frozen", "reset", "jump", "mirrored")
+    )
+    start: float = setting(0.0, "When it begins, s.", low=0)
+    end: float | None = setting(None, "When the position is true again, s; never if unset.", low=0)
+    by: tuple[float, ...] = setting((), "`jump`: how far, m.", lengths=(0, 2), low=-1e8, high=1e8)
+
+    def check(self) -> None:
+        super().check()
+        if (self.kind == "jump") != bool(self.by):
+            raise InputError("give kind: jump and by: [x, y] together")
+        if self.end is not None and self.end <= self.start:
+            raise InputError(f"end must be after start, {self.start:g}, not {self.end:g}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,13 +90,19 @@ class Scenario(Settings):
         None, "Frames a second of tracks that have no times; one a tick if unset.", above=0
     )
     graph: str | None = setting(None, "A fixed graph in place of a radius.", choices=GRAPHS)
-    radius: float = setting(3.0, "Neighbour radius, m.", low=1e-3, high=1e6)
+    link_probability: float | None = setting(
+        None, "`graph: random`: the chance of each link; 2 ln(n)/n if unset.", above=0, high=1
+    )
+    edges: str | None = setting(None, "A fixed graph from a file: two ids a row.")
+    radius: float = _for_every_robot("radius")
     spacing: float | None = setting(
         None, "Pitch of the starting grid, m; 0.6 radii if unset.", above=0, high=1e6
     )
     center: tuple[float, ...] = setting(
         (0.0, 0.0), "Centre of the starting grid, m.", lengths=(2,), low=-1e8, high=1e8
     )
+    map: str | None = setting(None, "The YAML file of a Nav2 map: the walls. Robots get a lidar.")
+    known_map: bool = setting(True, "Whether the robots also hold that map.")
     still: bool = setting(False, "Robots do not move.")
     target: tuple[float, ...] = setting(
         (), "A constant true vector, in place of a field; 1,0 with neither.", low=-1e6, high=1e6
@@ -63,65 +111,147 @@ class Scenario(Settings):
     turn_at: float = setting(0.0, "When the target starts to turn, s.", low=0)
     turn_by: float = setting(0.0, "The target's sudden turn, degrees.", low=-360, high=360)
     turn_rate: float = setting(0.0, "The target's steady turn, degrees/s.", low=-360, high=360)
+    sensing: str = setting(
+        "gradient",
+        "What sensors read. With `scalar`, every robot has one unless `sensors` is set.",
+        choices=("gradient", "scalar"),
+    )
+    response_time: tuple[float, ...] = setting(
+        (),
+        "`scalar`: a sensor's lag, s, or a range to draw each from. Robots are told the mean.",
+        lengths=(0, 1, 2),
+        low=0,
+        high=600,
+    )
+    gain_error: float = setting(
+        0.0, "`scalar`: standard deviation of each sensor's relative gain.", low=0, high=1
+    )
     sensors: tuple[str, ...] = setting((), "Ids of the robots that measure; one in four if unset.")
     measure_prob: float = setting(0.2, "Chance of a reading each tick.", low=0, high=1)
-    noise: float = setting(0.5, "A reading's standard deviation on each axis.", low=0, high=1e5)
+    noise: float = setting(0.5, "A reading's standard deviation on each axis.", low=0, high=1e7)
     sensor_noise: tuple[float, ...] = setting(
-        (), "Each sensor's own noise, in the order of `sensors`.", low=0, high=1e5
+        (), "Each sensor's own noise, in the order of `sensors`.", low=0, high=1e7
+    )
+    noise_correlation: float = setting(
+        0.0, "Correlation of the noise of a sensor's successive readings.", low=0, high=0.999
+    )
+    noise_window: int = setting(
+        1, "The noise is a moving average over this many readings.", low=1, high=100
+    )
+    sensor_bias: float = setting(
+        0.0, "Standard deviation of each sensor's constant error.", low=0, high=1e7
     )
     unit_readings: bool = setting(False, "Sensors read only the gradient's direction.")
     faults: tuple[SensorFault, ...] = setting((), "Sensors that go wrong.")
     deaths: tuple[Death, ...] = setting((), "Robots that die where they stand.")
+    position_faults: tuple[PositionFault, ...] = setting((), "Positions that go wrong.")
+    position_noise: float = setting(
+        0.0, "Standard deviation of each reported position, on each axis, m.", low=0, high=1e4
+    )
+    position_rate: float | None = setting(
+        None, "Positions a second; one a tick if unset.", low=0.01, high=100
+    )
+    wheel_slip: float = setting(0.0, "Share of each commanded move that is lost.", low=0, high=1)
+    current: tuple[float, ...] = setting(
+        (), "A current that carries all robots: x, y, m/s.", lengths=(0, 2), low=-1e3, high=1e3
+    )
     odometry_drift: float = setting(
         0.0, "Random walk of each robot's position error, m/√s.", low=0, high=10
     )
-    link_noise: float = setting(0.0, "Noise on the offsets to neighbours.", low=0, high=1e5)
-    loss: float = setting(0.0, "Chance that a message is lost.", low=0, high=1)
+    link_noise: float = _for_every_robot("link_noise")
+    loss: float = _for_every_robot("simulated_loss")
     one_way: float = setting(
         0.0, "Share of a still swarm's links that work one way; `simulate` only.", low=0, high=1
     )
-    update: str = setting(
-        "decaying",
-        "`decaying`, `fusion`, or `module:Class` for your own.",
-        keywords=("decaying", "fusion"),
-    )
-    stepsize: str = setting(
-        "auto", "`auto`, or `power:P` for the paper's 1/t^P.", keywords=("auto", "power")
-    )
+    update: str = _for_every_robot("update")
+    stepsize: str = _for_every_robot("stepsize")
     initial: tuple[float, ...] = setting(
         (), "Range of uniformly random first estimates.", lengths=(0, 2), low=-1e6, high=1e6
     )
-    rate: float = setting(10.0, "Ticks a second.", low=0.1, high=100)
+    rate: float = _for_every_robot("rate")
     duration: float | None = setting(
         None, "Length of the run, s: 30, or that of the tracks.", above=0, high=1e7
     )
+    arrival_distance: float | None = setting(
+        None,
+        "How near the sensing robots' centroid must come to the source, m. If unset, a tenth of "
+        "the distance at the start, and at least twice `safety_distance`.",
+        above=0,
+        high=1e8,
+    )
     seed: int = setting(0, "Seed of everything random.", low=0, high=2**32 - 1)
     trials: int = setting(1, "Independent runs; `simulate` only.", low=1, high=100_000)
-    robot: Mapping[str, Any] = setting({}, "More robot parameters, for every robot.")
+    rule: Mapping[str, Any] = _for_every_robot("rule")
+    profile: str | None = setting(
+        None, "A known robot's base, limits and margins. `robot` overrides them.", choices=PROFILES
+    )
+    robot: Mapping[str, Any] = setting(
+        {}, "More robot and gradient node parameters, for every robot."
+    )
     eigen: Mapping[str, Any] = setting({}, "More eigen node parameters.")
 
     def check(self) -> None:
         super().check()
-        placements = [name for name in ("layout", "tracks", "graph") if getattr(self, name)]
+        placements = [
+            name for name in ("layout", "tracks", "graph", "edges") if getattr(self, name)
+        ]
         if len(placements) > 1:
             raise InputError(f"give only one of {' and '.join(placements)}")
+        if self.noise_correlation and self.noise_window > 1:
+            raise InputError("give either noise_correlation or noise_window, not both")
         if self.target and self.field:
             raise InputError("give either target or field, not both")
         if self.turns and (self.field or self.dimensions < 2):
             raise InputError("turn_by and turn_rate need a target of two or more numbers")
         if self.one_way and (self.moves or self.tracks):
             raise InputError("one_way needs still robots or a graph")
+        if self.field and self.field.kind == "diffusion" and not self.map:
+            raise InputError("a diffusion field needs map, whose free space it spreads through")
+        if (self.wheel_slip or self.current) and not self.moves:
+            raise InputError("wheel_slip and current need robots that drive")
         if self.tracks and self.still:
             raise InputError("give either tracks or still, not both")
         if self.moves and self.dimensions > 3:
             raise InputError("robots cannot move along a target of over three numbers; add still")
-        self.robot_parameters()
+        self._check_sensing()
         self.eigen_parameters()
+        self.gradient_parameters()
+
+    def _check_sensing(self) -> None:
+        if not self.scalar:
+            for key in ("response_time", "gain_error"):
+                if getattr(self, key):
+                    raise InputError(f"{key} needs sensing: scalar")
+        elif self.dimensions != 2:
+            raise InputError("sensing: scalar works in the plane, so target must have 2 numbers")
+        elif self.unit_readings:
+            raise InputError("unit_readings needs sensing: gradient")
+        if sorted(self.response_time) != list(self.response_time):
+            raise InputError("response_time must be a number, or [low, high] in that order")
+
+    @property
+    def scalar(self) -> bool:
+        return self.sensing == "scalar"
+
+    @property
+    def reading_size(self) -> int:
+        """How many numbers a sensor gives at a time."""
+        return 1 if self.scalar else self.dimensions
 
     @property
     def moves(self) -> bool:
         """Whether the robots drive themselves."""
-        return not (self.still or self.graph or self.tracks)
+        return not (self.still or self.graph or self.edges or self.tracks)
+
+    @property
+    def has_lidars(self) -> bool:
+        return bool(self.map) and self.moves and self.robot_parameters().safety_filter
+
+    @property
+    def awkward_motion(self) -> list[str]:
+        """The keys in use that need the built-in world to move robots and report their poses."""
+        keys = ("position_faults", "position_noise", "position_rate", "wheel_slip", "current")
+        return [key for key in keys if getattr(self, key)]
 
     @property
     def turns(self) -> bool:
@@ -131,29 +261,47 @@ class Scenario(Settings):
     def dimensions(self) -> int:
         return len(self.target) or 2
 
+    def floor(self) -> FloorPlan | None:
+        """The true walls."""
+        return read_map(Path(self.map)) if self.map else None
+
     def robot_parameters(self) -> RobotParameters:
         """What every robot of this scenario is started with."""
         fixed = {
-            "radius": self.radius,
-            "dimensions": self.dimensions,
-            "update": self.update,
-            "stepsize": self.stepsize,
-            "link_noise": self.link_noise,
-            "drive": self.moves,
+            key.metadata["parameter"]: getattr(self, key.name)
+            for key in dataclasses.fields(self)
+            if "parameter" in key.metadata
         }
-        return RobotParameters.load(self._merged("robot", RobotParameters, fixed))
+        fixed |= {"dimensions": self.dimensions, "drive": self.moves}
+        known = {"map": self.map} if self.map and self.known_map and self.moves else {}
+        values = (body_of(self.profile) if self.profile else {}) | known
+        values |= self._merged("robot", RobotParameters, fixed)
+        if (period := 1 / min(self.rate, self.position_rate or self.rate)) > 0.2:
+            values.setdefault("position_timeout", 2.5 * period)
+        return RobotParameters.load(values)
 
     def eigen_parameters(self) -> EigenParameters:
         """What every eigen node of this scenario is started with."""
-        swarm = self.robot_parameters().swarm
-        return EigenParameters.load(self._merged("eigen", EigenParameters, {"swarm": swarm}))
+        return EigenParameters.load(self._merged("eigen", EigenParameters, self._radio()))
+
+    def gradient_parameters(self) -> SlopeParameters:
+        """What every gradient node is started with. Its keys go under `robot`."""
+        told = {"delay": statistics.fmean(self.response_time or (0.0,))}
+        given = self._merged("robot", SlopeParameters, {})
+        return SlopeParameters.load({**told, **given, **self._radio(), "scalar_type": "float64"})
+
+    def _radio(self) -> dict[str, Any]:
+        robot = self.robot_parameters()
+        return {row.name: getattr(robot, row.name) for row in rows(RadioParameters)}
 
     def _merged(self, section: str, table: type, fixed: dict[str, Any]) -> dict[str, Any]:
-        fixed = {**fixed, "rate": self.rate, "simulated_loss": self.loss}
+        """The keys of a section that are for one table, and those that the scenario fixes."""
+        tables = (RobotParameters, SlopeParameters) if section == "robot" else (table,)
         try:
-            given = known_keys(getattr(self, section), [row.name for row in rows(table)])
+            names = {row.name for each in tables for row in rows(each)}
+            given = known_keys(getattr(self, section), names)
         except InputError as error:
             raise InputError(f"{section}: {error}") from None
         if twice := sorted(given.keys() & fixed.keys()):
             raise InputError(f"{section}: {twice[0]} follows from the scenario's top-level keys")
-        return {**given, **fixed}
+        return {row.name: given[row.name] for row in rows(table) if row.name in given} | fixed

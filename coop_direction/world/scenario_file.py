@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,21 +12,22 @@ import yaml
 
 from coop_direction.errors import InputError
 from coop_direction.settings import known_keys, rows
+from coop_direction.world.profiles import PROFILES, body_of
 from coop_direction.world.scenario import Scenario
-
-MAX_BYTES = 1_000_000
-MAX_DEPTH = 12
-MAX_VALUES = 200_000
+from coop_direction.world.yaml_file import parse_yaml, read_yaml
 
 _BUILT_IN = Path(__file__).parent / "scenarios"
 _NAMES = [row.name for row in rows(Scenario)]
+_SECTIONS = ("robot", "eigen", "rule")
+_MAPPING, _NESTED = re.compile(r"\s*(\[\s*)?\{"), re.compile(r"\s*[\[{]")
 # An option replaces what the file says of the same matter in another way.
 _REPLACES = {
     "target": ("field",),
     "noise": ("sensor_noise",),
-    "layout": ("tracks", "graph", "robots"),
-    "tracks": ("layout", "graph", "robots", "still", "duration"),
-    "graph": ("layout", "tracks"),
+    "layout": ("tracks", "graph", "edges", "robots"),
+    "tracks": ("layout", "graph", "edges", "robots", "still", "duration"),
+    "graph": ("layout", "tracks", "edges"),
+    "edges": ("layout", "tracks", "graph", "robots"),
 }
 
 
@@ -56,7 +58,10 @@ def load_scenario(
         for option in options:
             for key in _REPLACES.get(option, ()):
                 values.pop(key, None)
-        for section in ("robot", "eigen"):
+        if options.get("profile") in PROFILES and isinstance(values.get("robot"), Mapping):
+            body = body_of(options["profile"])
+            values["robot"] = {k: v for k, v in values["robot"].items() if k not in body}
+        for section in _SECTIONS:
             if section in options and isinstance(values.get(section), Mapping):
                 options[section] = {**values[section], **options[section]}
         scenario = Scenario.load({**values, **options})
@@ -69,7 +74,13 @@ def load_scenario(
 
 def _shrunk(scenario: Scenario) -> Scenario:
     """Without the sensors that a smaller swarm no longer has."""
-    if scenario.layout or scenario.tracks or scenario.sensor_noise or not scenario.robots:
+    if (
+        scenario.layout
+        or scenario.tracks
+        or scenario.edges
+        or scenario.sensor_noise
+        or not scenario.robots
+    ):
         return scenario
     gone = {i for i in scenario.sensors if i.isdecimal() and int(i) >= scenario.robots}
     return dataclasses.replace(
@@ -78,22 +89,31 @@ def _shrunk(scenario: Scenario) -> Scenario:
 
 
 def assigned(assignments: Iterable[str]) -> dict[str, Any]:
-    """Overrides from words such as `noise=0.1` and `robot.max_speed=0.2`."""
+    """Overrides from words such as `noise=0.1`, `robot.max_speed=0.2` and `rule={gain: 1}`."""
     overrides: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
-        section, dot, inner = key.partition(".")
-        if not equals or (dot and section not in ("robot", "eigen")):
-            raise InputError(
-                f"expected KEY=VALUE, robot.KEY=VALUE or eigen.KEY=VALUE, not {assignment!r:.80}"
-            )
-        if dot:
-            overrides.setdefault(section, {})[inner] = value
-        elif key in ("robot", "eigen"):
-            raise InputError(f"write {key}.KEY=VALUE, not {assignment!r:.80}")
-        else:
-            overrides[key] = value
+        if not equals:
+            raise InputError(f"expected KEY=VALUE, not {assignment!r:.80}")
+        overrides = laid_over(overrides, key.strip(), value)
     return overrides
+
+
+def laid_over(options: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """The options with one more. Text that holds a mapping is read as YAML."""
+    section, dot, inner = key.partition(".")
+    if dot and section not in _SECTIONS:
+        raise InputError(f"{key:.80} must be a scenario key, robot.KEY, eigen.KEY or rule.KEY")
+    if isinstance(value, str) and (_NESTED if section == "rule" else _MAPPING).match(value):
+        try:
+            value = parse_yaml(value)
+        except InputError as error:
+            raise InputError(f"{key:.80}: {error}") from None
+    if section not in _SECTIONS:
+        return {**options, key: value}
+    if not dot and not isinstance(value, Mapping):
+        raise InputError(f"write {key}.KEY=VALUE or {key}={{KEY: VALUE}}, not {key}={value!s:.80}")
+    return {**options, section: {**options.get(section, {}), **({inner: value} if dot else value)}}
 
 
 def write_scenario(scenario: Scenario, path: Path) -> None:
@@ -107,51 +127,6 @@ def as_plain(scenario: Scenario) -> dict[str, Any]:
     return dataclasses.asdict(scenario)
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """A mapping whose scalars are all text. Keys with no value are left out."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"the file may be at most {MAX_BYTES:,} bytes")
-    try:
-        text = path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
-        _refuse_deep_nesting(text)
-        root = yaml.compose(text, Loader=yaml.BaseLoader)
-    except UnicodeDecodeError:
-        raise InputError("not UTF-8 text; save it as UTF-8") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"line {mark.line + 1}: " if mark else ""
-        raise InputError(f"{where}not valid YAML: {getattr(error, 'problem', error)}") from None
-    if not isinstance(root, yaml.MappingNode):
-        raise InputError("the file must be a YAML mapping of `key: value` lines")
-    return _plain(root, 0, [MAX_VALUES])
-
-
-def _refuse_deep_nesting(text: str) -> None:
-    depth = 0
-    for event in yaml.parse(text, Loader=yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH and event.start_mark:
-            raise InputError(f"line {event.start_mark.line + 1}: nested over {MAX_DEPTH} deep")
-
-
-def _plain(node: yaml.Node, depth: int, allowance: list[int]) -> Any:
-    allowance[0] -= 1
-    if depth > MAX_DEPTH or allowance[0] < 0:
-        raise InputError(f"holds over {MAX_VALUES:,} values, or an alias of itself")
-    if isinstance(node, yaml.ScalarNode):
-        return node.value
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, depth + 1, allowance) for item in node.value]
-    mapping: dict[str, Any] = {}
-    for key, value in node.value:
-        name = str(_plain(key, depth + 1, allowance))
-        if name in mapping:
-            raise InputError(f"line {key.start_mark.line + 1}: {name:.80} is given twice")
-        mapping[name] = _plain(value, depth + 1, allowance)
-    return {name: value for name, value in mapping.items() if value not in ("", "null", "~")}
-
-
 def _anchor_files(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     def anchor(value: Any) -> Any:
         if isinstance(value, list):
@@ -162,8 +137,10 @@ def _anchor_files(values: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     for key, value in values.items():
         name = key.lower()
-        if name in ("layout", "tracks", "file") or name.endswith(("_file", "-file")):
+        if name in ("layout", "tracks", "edges", "file", "map") or name.endswith(
+            ("_file", "-file")
+        ):
             values[key] = anchor([value] if name == "tracks" and isinstance(value, str) else value)
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and name != "rule":
             _anchor_files(value, folder)
     return values

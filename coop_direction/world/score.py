@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtri
 
 from coop_direction.world.frames import Floats
 from coop_direction.world.roster import Roster
@@ -22,21 +23,33 @@ class Outcome:
     present: Any = ...  # which robots count; all by default
     connectivity: Floats | None = None  # (n,)
     true_connectivity: float | None = None
+    states: tuple[str, ...] = ()  # one word a robot
+    source_distance: float | None = None  # from the centroid of the living sensing robots
+    arrival_distance: float | None = None
     arrived: bool | None = None
+    arrival_time: float | None = None  # of first getting there
+    contacts: int = 0
     settled: float | None = None  # share of the robots that say so
     min_separation: float | None = None
     connected_fraction: float | None = None
+    variances: Floats | None = None  # (n,), as the robots state them
 
 
 def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
     """The JSON of `run` and `simulate`. A robot that knows nothing counts as estimating zero."""
     errors, central, arrived, settled, separations, connected = [], [], [], [], [], []
+    distances, times, contacts = [], [], 0
+    covered: list[bool] = []
     for last in outcomes:
+        covered += _covered(last)
         if len(estimates := last.estimates[last.present]):
             errors.append(_squared_error(estimates, last.truth))
         if last.central is not None:
             central.append(_squared_error(last.central, last.truth))
         arrived.append(last.arrived)
+        distances.append(last.source_distance)
+        times.append(last.arrival_time)
+        contacts += last.contacts
         settled.append(last.settled)
         separations.append(last.min_separation)
         connected.append(last.connected_fraction)
@@ -47,6 +60,7 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
         "trials": len(arrived),
         "rms_error": math.sqrt(np.mean(errors)) if errors else None,
         "central_rms_error": math.sqrt(np.mean(central)) if central else None,
+        "coverage": _mean(covered),
         "estimates": {
             robot: None if np.isnan(estimate).any() else estimate.tolist()
             for robot, estimate in zip(roster.ids, last.estimates, strict=True)
@@ -56,17 +70,36 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
             for robot, value in zip(roster.ids, values, strict=True)
         },
         "true_connectivity": last.true_connectivity,
+        "states": dict(zip(roster.ids, last.states, strict=False)),
     }
     if roster.scenario.moves or roster.tracks:
+        summary["source_distance"] = _median(distances)
+        summary["arrival_distance"] = last.arrival_distance
         summary["arrived"] = _mean(arrived)
+        summary["arrival_time"] = _median(times)
+        summary["contacts"] = contacts if roster.scenario.moves else None
         summary["settled"] = _mean(settled)
         summary["min_separation"] = min((s for s in separations if s is not None), default=None)
         summary["connected_fraction"] = _mean(connected)
     return summary
 
 
+def _covered(last: Outcome) -> list[bool]:
+    """For each robot that has an estimate, whether its 95% region holds the truth."""
+    if last.variances is None:
+        return []
+    misses = ((last.estimates - last.truth) ** 2).sum(axis=-1)[last.present]
+    allowed = chdtri(len(last.truth), 0.05) * last.variances[last.present]
+    return list((misses <= allowed)[np.isfinite(misses + allowed)].tolist())
+
+
 def _squared_error(estimates: Floats, truth: Floats) -> float:
     return float(((np.nan_to_num(estimates) - truth) ** 2).sum(axis=-1).mean())
+
+
+def _median(values: list[Any]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.median(known)) if known else None
 
 
 def _mean(values: list[Any]) -> float | None:

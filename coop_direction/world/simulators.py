@@ -24,7 +24,7 @@ _BASE = {
 
 
 def gazebo_roster(scenario: Scenario) -> Roster:
-    roster = _fit(scenario, "Gazebo", {})
+    roster = _fit(scenario, "Gazebo", {"scan_mount": (0.0, 0.0, 0.0)})
     parameters = roster.parameters(0)
     if parameters.safety_filter and parameters.safety_distance < ROBOT_DIAMETER:
         raise InputError(
@@ -42,6 +42,8 @@ def gazebo_roster(scenario: Scenario) -> Roster:
 
 def turtlesim_roster(scenario: Scenario) -> Roster:
     """The window's edge becomes the arena, unless the scenario has a smaller one."""
+    if scenario.map:
+        raise InputError("map is for the built-in world and Gazebo, not for turtlesim")
     roster = _fit(scenario, "turtlesim", {"arena": (0.0, 0.0, TURTLESIM_SIDE, TURTLESIM_SIDE)})
     arena = roster.parameters(0).arena
     if not arena or min(arena) < 0 or max(arena) > TURTLESIM_SIDE + 0.001:
@@ -50,7 +52,7 @@ def turtlesim_roster(scenario: Scenario) -> Roster:
 
 
 def _fit(scenario: Scenario, simulator: str, defaults: Mapping[str, Any]) -> Roster:
-    for key in ("tracks", "graph", "deaths", "odometry_drift"):
+    for key in ("tracks", "graph", "edges", "deaths", "odometry_drift", *scenario.awkward_motion):
         if getattr(scenario, key):
             raise InputError(f"{key} is for the built-in world, not for {simulator}")
     if scenario.dimensions != 2:

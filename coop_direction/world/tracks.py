@@ -11,25 +11,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coop_direction.errors import InputError
-from coop_direction.tables import Table, read_table
+from coop_direction.tables import Table
 from coop_direction.tables.times import read_times
-from coop_direction.world.coordinates import MAX_COORDINATE, PLACES, read_positions
+from coop_direction.world.coordinates import MAX_COORDINATE, read_positions
 from coop_direction.world.frames import Floats
 from coop_direction.world.replay import Tracks
+from coop_direction.world.track_tables import MAX_FAULTY_SHARE, read_track_tables
 
 __all__ = ["Tracks", "read_tracks"]
 
 MAX_SAMPLES = 20_000_000
-# Loggers garble a row now and then. More than this share means that we misread the file.
-MAX_FAULTY_SHARE = 0.01
-_SUFFIXES = (".csv", ".tsv", ".txt", ".npy")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tum", ".kitti", ".npy")
+_FLICKER = 0.1  # seconds; a fast tracker that loses a body for no longer has not lost the robot
 _NOTES_SHOWN = 10
 
 Indices = NDArray[np.intp]
 
 
-def read_tracks(paths: Sequence[str | os.PathLike[str]], frame_rate: float) -> Tracks:
-    """A folder stands for the tables in it. `frame_rate` spaces samples that have no times."""
+def read_tracks(
+    paths: Sequence[str | os.PathLike[str]], frame_rate: float, tick: float = 0
+) -> Tracks:
+    """A folder stands for the tables in it. `frame_rate` spaces samples that have no times.
+
+    No robot goes absent for a gap of up to `tick` seconds.
+    """
     files = [file for path in paths for file in _files(Path(path))]
     if not files:
         raise InputError("tracks: no file is given")
@@ -37,16 +42,18 @@ def read_tracks(paths: Sequence[str | os.PathLike[str]], frame_rate: float) -> T
         versions = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in files)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
-    return _read_once(tuple(files), frame_rate, (os.getcwd(), versions))
+    return _read_once(tuple(files), frame_rate, tick, (os.getcwd(), versions))
 
 
 @functools.lru_cache(maxsize=1)
-def _read_once(files: tuple[Path, ...], frame_rate: float, _version: object) -> Tracks:
+def _read_once(files: tuple[Path, ...], frame_rate: float, tick: float, _version: object) -> Tracks:
     """Every trial asks for the same tracks, and the user should be warned only once."""
     arrays = [file for file in files if file.suffix.lower() == ".npy"]
     if arrays and len(files) > 1:
         raise InputError(f"{arrays[0]} holds every robot's track; give it alone")
-    tracks = _from_array(files[0], frame_rate) if arrays else _from_tables(files, frame_rate)
+    tracks = (
+        _from_array(files[0], frame_rate, tick) if arrays else _from_tables(files, frame_rate, tick)
+    )
     log = logging.getLogger(__name__)
     for note in tracks.notes[:_NOTES_SHOWN]:
         log.warning("%s; left out", note)
@@ -69,7 +76,7 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def _from_array(path: Path, frame_rate: float) -> Tracks:
+def _from_array(path: Path, frame_rate: float, tick: float) -> Tracks:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except (OSError, ValueError, OverflowError) as error:
@@ -96,18 +103,20 @@ def _from_array(path: Path, frame_rate: float) -> Tracks:
         np.tile(np.arange(frames) / frame_rate, robots),
         positions.reshape(-1, 3),
         frames / frame_rate,
+        tick,
     )
 
 
-def _from_tables(files: Sequence[Path], frame_rate: float) -> Tracks:
-    tables = []
+def _from_tables(files: Sequence[Path], frame_rate: float, tick: float) -> Tracks:
+    tables: list[Table] = []
+    notes: list[str] = []
     for file in files:
-        tables.append(read_table(file, *PLACES, optional=("id", "time", "date", "frame", "z")))
+        tables += read_track_tables(file, notes)
         if sum(map(len, tables)) > MAX_SAMPLES:
             raise InputError(f"{file}: the tracks have more than {MAX_SAMPLES:,} rows")
     ids, robots = _robots(tables)
     times, last_frame = _times(tables, frame_rate)
-    positions = read_positions(tables, missing=True)
+    positions, datum = read_positions(tables, missing=True)
     faults = _Faults(tables)
 
     _refuse_lookalikes(ids, robots, times, faults)
@@ -125,7 +134,9 @@ def _from_tables(files: Sequence[Path], frame_rate: float) -> Tracks:
     duration = float(times.max()) + last_frame
     if not duration:
         raise InputError(f"{files[0]}: every row has the same time; give it as a layout")
-    return Tracks(ids, robots[rows], times, positions[rows], duration, tuple(faults.notes))
+    bridged = tick if last_frame else max(tick, _FLICKER)
+    notes += faults.notes
+    return Tracks(ids, robots[rows], times, positions[rows], duration, bridged, tuple(notes), datum)
 
 
 class _Faults:
@@ -222,7 +233,7 @@ def _without_repeats(
         faults.add(
             rows[at],
             f"a duplicate of {ids[robots[rows[at]]]!r} at the time of "
-            f"{faults.where(rows[at - 1])}, in another place",
+            f"{faults.where(rows[at - 1])}, in another place (has a spreadsheet cut the times?)",
         )
     kept = np.delete(np.arange(len(rows)), repeats)
     positions[rows[kept[np.searchsorted(kept, repeats[~agree]) - 1]]] = np.nan

@@ -2,16 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from coop_direction.motion.states import State
+from coop_direction.sensing.lidar import Scan
 from coop_direction.world import graphs, kinematics
-from coop_direction.world.frames import Floats, Frame
+from coop_direction.world.arrival import Arrival
+from coop_direction.world.contacts import Contacts
+from coop_direction.world.frames import Floats, Frame, named_faulty
+from coop_direction.world.lidar import Lidars
+from coop_direction.world.positioning import Positioning
 from coop_direction.world.roster import Roster
+from coop_direction.world.scalars import ScalarResponse
 from coop_direction.world.score import Outcome
 from coop_direction.world.sensors import CentralServer, SensorBank
+from coop_direction.world.spectrum import algebraic_connectivity, laplacian_of
 from coop_direction.world.truth import Truth
 
 FRAMES = 600
@@ -34,11 +43,15 @@ class Observed(NamedTuple):
     connectivity: Floats
     messages: int
     bytes: int
-    settled: Sequence[bool] = ()
+    states: Sequence[str] = ()
+    variances: Floats | None = None
+    accusations: Sequence[
+        Sequence[str]
+    ] = ()  # For each robot, the sensors that it names as faulty.
 
 
 class World:
-    """Each tick: take `odometry` and `read`, then `advance` or `place` the robots."""
+    """Each tick: take `positioning` and `read`, then `advance` or `place` the robots."""
 
     def __init__(self, roster: Roster, trial: int = 0) -> None:
         self.roster = roster
@@ -49,9 +62,13 @@ class World:
         turning = scenario.moves and self._parameters.base == "differential"
         yaws = self._random.uniform(-math.pi, math.pi, count) if turning else np.zeros(count)
         self.poses: Floats = np.column_stack([roster.start, yaws])
-        self._drift = np.zeros((count, 4))
+        self.positioning = Positioning(roster, self.poses, self._random)
         self._truth = Truth(scenario)
         self._sensors = SensorBank(roster, [trial])
+        self._lidars = None
+        if roster.floor and scenario.has_lidars:
+            self._lidars = Lidars(roster.floor, self._parameters, [scenario.seed, trial, 12])
+        self._response = ScalarResponse(roster, self._truth, trial) if scenario.scalar else None
         self._central = CentralServer(roster.noise, 1, scenario.dimensions)
         self._changes = bool(scenario.moves or roster.tracks or roster.deaths)
         self._graph: tuple[bytes, bytes] | None = None
@@ -59,6 +76,8 @@ class World:
         self._connected_ticks = 0
         self._min_separation = math.inf
         self._mean_gradient = np.zeros(scenario.dimensions)
+        self.arrival = Arrival(scenario.arrival_distance, self._parameters.safety_distance)
+        self.contacts = Contacts(self._parameters, roster.floor)
         self._measure()
 
     @property
@@ -69,21 +88,33 @@ class World:
     def finished(self) -> bool:
         return self.tick >= self.roster.ticks
 
-    def odometry(self) -> Floats:
-        """(n, 4) poses as the robots believe them. Only those of `present` robots count."""
-        return self.poses + self._drift
-
     def read(self) -> list[tuple[int, list[float]]]:
         """This tick's readings, each with its robot's index."""
+        sensors = self.roster.sensors
+        here = self.present[sensors]
+        if self._response:
+            taken, values = self._sensors.read(
+                self._response.respond(self.poses[sensors], self.time)
+            )
+            taken = taken & here
+        else:
+            taken, values = self._sensors.read(self._true_gradients())
+            taken = taken & here
+            self._central.hear(taken, values)
+        return list(zip(sensors[taken[0]].tolist(), values[taken].tolist(), strict=True))
+
+    def _true_gradients(self) -> Floats:
+        """At the sensors. Their mean is what the swarm is to learn."""
         sensors = self.roster.sensors
         here = self.present[sensors]
         gradients = self._truth.gradients(self.poses[sensors, :3], self.time)
         if here.any() or self._truth.constant:
             self._mean_gradient = gradients[here if here.any() else ...].mean(axis=0)
-        taken, values = self._sensors.read(gradients)
-        taken = taken & here
-        self._central.hear(taken, values)
-        return list(zip(sensors[taken[0]].tolist(), values[taken].tolist(), strict=True))
+        return gradients
+
+    def scans(self) -> list[tuple[int, Scan]]:
+        """Call once a tick: the lidar scans that are due, each with its robot's index."""
+        return self._lidars.scans(self.poses, self.present) if self._lidars else []
 
     def advance(self, commands: Floats) -> None:
         """End the tick by moving the robots under (n, 4) body-frame commands."""
@@ -93,22 +124,24 @@ class World:
             time = min((self.tick + 1) / scenario.rate, self.roster.tracks.duration)
             poses = np.column_stack([self.roster.tracks.at(time), poses[:, 3]])
         elif scenario.moves:
-            commands = commands * self.present[:, None]
+            commands = commands * (self.present[:, None] * (1 - scenario.wheel_slip))
             poses = kinematics.advance(poses, commands, 1 / scenario.rate, self._parameters)
-        if scenario.odometry_drift:
-            step = scenario.odometry_drift / math.sqrt(scenario.rate)
-            self._drift[:, :2] += step * self._random.standard_normal((len(poses), 2))
+            if scenario.current:
+                poses[:, :2] += np.array(scenario.current) / scenario.rate
         self.place(poses)
 
     def place(self, poses: Floats) -> None:
         """End the tick with the robots where something else has moved them."""
         self.poses = poses
         self.tick += 1
+        self.positioning.update(poses, self.tick)
         if self._changes:
             self._measure()
         self._connected_ticks += self._connected
 
     def frame(self, observed: Observed) -> Frame:
+        if self._response:
+            self._true_gradients()
         source = self._truth.source(self.time)
         absent = np.where(self.present, 0.0, np.nan)
         return Frame(
@@ -124,26 +157,38 @@ class World:
             source=np.full(3, np.nan) if source is None else source,
             messages=observed.messages,
             bytes=observed.bytes,
+            states=self.states(observed),
+            faulty=named_faulty(self.roster.names, compress(observed.accusations, self.present)),
+        )
+
+    def states(self, observed: Observed) -> tuple[str, ...]:
+        """What each robot says it is doing. One that is gone says nothing."""
+        return tuple(
+            state if state and here else State.ABSENT.value
+            for state, here in zip(observed.states, self.present.tolist(), strict=False)
         )
 
     def outcome(self, observed: Observed) -> Outcome:
         frame = self.frame(observed)
-        arrived = settled = None
-        if np.isfinite(frame.source).all() and self.present.any():
-            centroid = self.poses[self.present, :2].mean(axis=0)
-            arrived = math.dist(centroid, frame.source[:2]) <= self.roster.scenario.radius
-            if observed.settled:
-                settled = float(np.array(observed.settled)[self.present].mean())
+        states = frame.states
+        living = [state for state in states if state != State.ABSENT]
+        has_source = np.isfinite(frame.source).all()
         return Outcome(
             ticks=self.tick,
             estimates=frame.estimates,
             truth=frame.truth,
-            central=frame.central if self._truth.constant else None,
+            central=frame.central if self._truth.constant and not self._response else None,
             present=self.present,
+            variances=observed.variances,
             connectivity=frame.connectivity,
             true_connectivity=frame.true_connectivity,
-            arrived=arrived,
-            settled=settled,
+            states=states,
+            source_distance=self.arrival.source_distance,
+            arrival_distance=self.arrival.distance if has_source else None,
+            arrived=self.arrival.arrived if has_source else None,
+            arrival_time=self.arrival.time,
+            settled=living.count(State.SETTLED.value) / len(living) if living else None,
+            contacts=self.contacts.count,
             min_separation=self._min_separation if self._min_separation < math.inf else None,
             connected_fraction=self._connected_ticks / self.tick if self.tick else None,
         )
@@ -152,7 +197,7 @@ class World:
     def connectivity(self) -> float:
         """The true algebraic connectivity now."""
         if self._connectivity is None:
-            self._connectivity = graphs.algebraic_connectivity(self.links, self.present)
+            self._connectivity = algebraic_connectivity(laplacian_of(self.links, self.present))
         return self._connectivity
 
     def _measure(self) -> None:
@@ -166,6 +211,12 @@ class World:
         if (graph := (self.links.tobytes(), self.present.tobytes())) != self._graph:
             self._graph, self._connectivity = graph, None
             self._connected = graphs.is_connected(self.links, self.present)
+        closest = math.inf
         if placed.sum() > 1:  # A dead robot is still in the way.
             distances, _ = cKDTree(positions[placed]).query(positions[placed], k=2)
-            self._min_separation = min(self._min_separation, float(distances[:, 1].min()))
+            closest = float(distances[:, 1].min())
+        self._min_separation = min(self._min_separation, closest)
+        if self.roster.scenario.moves:
+            self.contacts.note(positions[placed], closest)
+        sensors = self.roster.sensors[self.present[self.roster.sensors]]
+        self.arrival.note(self.time, positions[sensors], self._truth.source(self.time))

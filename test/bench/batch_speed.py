@@ -33,7 +33,10 @@ def trials(data):
         print(f"{update:9}batch / agents: {rates['batch'] / rates['agents']:.0f}")
 
 
-def crowd(data, options=("--duration", "30", "--set", "robot.safety_filter=false")):
+def crowd(
+    data,
+    options=("--duration", "30", "--set", "robot.safety_filter=false", "--set", "robot.gain=0.5"),
+):
     """The whole command, with its record and report."""
     seconds = []
     for robots in (1000, 10_000):
@@ -55,7 +58,9 @@ def steps(data):
     """The engine alone, without the command's fixed costs."""
     seconds = []
     for robots in (1000, 10_000):
-        roster = Roster(Scenario(robots=robots, duration=10, robot={"safety_filter": False}))
+        roster = Roster(
+            Scenario(robots=robots, duration=10, robot={"safety_filter": False, "gain": 0.5})
+        )
         began = time.process_time()
         simulate(roster)
         seconds.append((time.process_time() - began) / roster.ticks)

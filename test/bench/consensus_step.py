@@ -39,9 +39,9 @@ def disropt_rank(job):
 
 
 def compare(venv, robots, steps):
+    from coop_direction.learning.factory import make_rule
     from coop_direction.learning.rule import Heard, Tick
-    from coop_direction.learning.rules import make_rule
-    from coop_direction.sim.batch import Batch
+    from coop_direction.sim.batch.engine import Batch
     from coop_direction.world.roster import Roster
     from coop_direction.world.scenario import Scenario
 
@@ -53,9 +53,10 @@ def compare(venv, robots, steps):
         weights[i, others] = [1 / (4 * max(len(others), len(neighbors[j]))) for j in others]
         weights[i, i] = 1 - weights[i].sum()
 
-    batch = Batch(roster, [0])
+    batch = Batch(roster, [0], error_bars=False)
     job = {"weights": weights.tolist(), "start": batch.estimates[0].tolist(), "steps": steps}
-    command = [venv / "bin/mpiexec", "-localhost", "127.0.0.1", "-n", str(robots)]
+    # The default launcher would listen on every interface.
+    command = [venv / "bin/mpiexec.gforker", "-n", str(robots)]
     command += [venv / "bin/python", __file__, "--rank", json.dumps(job)]
     theirs = json.loads(subprocess.check_output(command, env={**os.environ, **LOOPBACK}))
 

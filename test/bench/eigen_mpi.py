@@ -12,8 +12,8 @@ from pathlib import Path
 
 from scipy.sparse import save_npz
 
-from coop_direction.spectrum.partitioned.parameters import SolverParameters
-from coop_direction.spectrum.partitioned.share import deal
+from coop_direction.matrix.parameters import SolverParameters
+from coop_direction.matrix.part import deal
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from matrix_examples import grid_laplacian, grid_spectrum
@@ -33,8 +33,8 @@ def run(path, ranks):
 
 def main(repeats=3):
     matrix = grid_laplacian(500)
-    shares = deal(matrix, SolverParameters())
-    held = max(sum(s.patch.shape[0] for s in half) for half in (shares[:5], shares[5:]))
+    parts = deal(matrix, SolverParameters())
+    held = max(sum(s.patch.shape[0] for s in half) for half in (parts[:5], parts[5:]))
     print(f"One of two ranks holds {held / matrix.shape[0]:.0%} of the rows, overlap included.")
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "grid.npz"))

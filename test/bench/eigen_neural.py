@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from coop_direction.spectrum.partitioned.lockstep import Traffic, run_lockstep
-from coop_direction.spectrum.partitioned.matrix_file import read_matrix
-from coop_direction.spectrum.partitioned.neural import predict_and_mix
-from coop_direction.spectrum.partitioned.operations import through_root
-from coop_direction.spectrum.partitioned.parameters import SolverParameters
-from coop_direction.spectrum.partitioned.refine import Hints, refine
-from coop_direction.spectrum.partitioned.share import deal
+from coop_direction.matrix.lockstep import Traffic, run_lockstep
+from coop_direction.matrix.matrix_file import read_matrix
+from coop_direction.matrix.neural import predict_and_mix
+from coop_direction.matrix.parameters import SolverParameters
+from coop_direction.matrix.part import deal
+from coop_direction.matrix.refine import Hints, refine
+from coop_direction.spectrum.lobpcg.operations import through_root
 
 NAMES = ("LFAT5", "ani1", "lund_a", "karate", "zenios", "1138_bus", "bcsstk13", "ani4")
 SEEDS = range(3)
@@ -41,22 +41,22 @@ USES = {
 }
 
 
-def together(shares, program):
-    programs = {s.agent: through_root(program(s), s.agent, s.agents) for s in shares}
+def together(parts, program):
+    programs = {s.agent: through_root(program(s), s.agent, s.agents) for s in parts}
     return run_lockstep(programs, Traffic())
 
 
-def iterations(shares, parameters, hints):
-    estimate = together(shares, lambda s: refine(s, parameters, hints[s.agent], lambda _: None))[0]
+def iterations(parts, parameters, hints):
+    estimate = together(parts, lambda s: refine(s, parameters, hints[s.agent], lambda _: None))[0]
     assert estimate.converged
     return estimate.iterations, estimate.values[0]
 
 
 def measure(matrix, seed):
     parameters = SolverParameters(seed=seed)
-    shares = deal(matrix, parameters)
-    mixings = together(shares, lambda share: predict_and_mix(share, parameters))
-    runs = [iterations(shares, parameters, [use(m) for m in mixings]) for use in USES.values()]
+    parts = deal(matrix, parameters)
+    mixings = together(parts, lambda part: predict_and_mix(part, parameters))
+    runs = [iterations(parts, parameters, [use(m) for m in mixings]) for use in USES.values()]
     predicted = np.array([(m.prediction.values[0], m.prediction.truth[0]) for m in mixings])
     miss = np.abs(np.diff(predicted)).sum() / np.abs(predicted[:, 1]).sum()
     return [100 * miss, mixings[0].published[0] / runs[0][1], *(count for count, _ in runs)]

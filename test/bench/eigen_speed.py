@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh, lobpcg
 
-from coop_direction.spectrum.partitioned.local import solve
-from coop_direction.spectrum.partitioned.matrix_file import read_matrix
+from coop_direction.matrix.local import solve
+from coop_direction.matrix.matrix_file import read_matrix
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from matrix_examples import grid_laplacian

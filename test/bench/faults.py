@@ -4,8 +4,7 @@ import argparse
 import sys
 
 from joblib import Parallel, delayed
-
-from coop_direction.sim.faults import Storm, weather
+from storm import Storm, weather
 
 
 def attempt(seed):

@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 from scipy.spatial import KDTree
 
-from coop_direction.theory.graph import Graph, laplacian, parts
+from coop_direction.theory.graph import Graph, laplacian
 from coop_direction.theory.placement import Search
+from coop_direction.world.spectrum import parts
 
 
 def main():

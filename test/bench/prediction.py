@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from coop_direction.cli.analyze import analyze
-from coop_direction.sim.batch import Batch
+from coop_direction.sim.batch.engine import Batch
+from coop_direction.theory.analysis import analyze
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario import Scenario
 
@@ -41,7 +41,7 @@ def ratios(roster, longest):
     """Simulated over predicted time, for each error that is predicted to come soon enough."""
     predicted = {error: analyze(roster, error)["predicted_ticks"] for error in ERRORS}
     predicted = {e: ticks for e, ticks in predicted.items() if ticks and ticks <= longest}
-    batch, curve = Batch(roster, range(TRIALS)), []
+    batch, curve = Batch(roster, range(TRIALS), error_bars=False), []
     for _ in range(max((2 * ticks + 20 for ticks in predicted.values()), default=0)):
         batch.step()
         curve.append(((np.nan_to_num(batch.estimates) - batch.truth) ** 2).sum(axis=2).mean())

@@ -7,8 +7,8 @@ import time
 
 import numpy as np
 
+from coop_direction.learning.factory import make_rule
 from coop_direction.learning.rule import Heard, Tick
-from coop_direction.learning.rules import make_rule
 from coop_direction.world.graphs import adjacency
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario import Scenario

@@ -1,19 +1,21 @@
 """CPU, memory and missed ticks of `coop-direction run`, beside bare rclpy nodes. Linux only.
 
-scale.py ROBOTS... [--moving] [--bare]; any other option goes to `run`.
+scale.py ROBOTS... [--moving] [--bare [--pairs N]]; any other option goes to `run`.
+With --bare, ours and the bare nodes take turns, and the result is the median of the ratios.
 """
 
 import argparse
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from coop_direction.nodes.isolation import private_domain
+from coop_direction.runner.isolation import private_domain
 
 WINDOW = 15.0
 
@@ -75,17 +77,28 @@ def bare(robots):
                 process.kill()
 
 
+def paired(robots, options):
+    cores, floor = ours(robots, options), bare(robots)
+    print(f"  bare rclpy: {floor:.2f} cores; ours is {cores / floor:.2f} times that", flush=True)
+    return cores / floor
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("robots", type=int, nargs="+")
     parser.add_argument("--moving", action="store_true")
     parser.add_argument("--bare", action="store_true")
+    parser.add_argument("--pairs", type=int, default=3)
     arguments, options = parser.parse_known_args()
     for robots in arguments.robots:
-        cores = ours(robots, options if arguments.moving else ["--still", *options])
+        words = options if arguments.moving else ["--still", *options]
         if arguments.bare:
-            floor = bare(robots)
-            print(f"  bare rclpy: {floor:.2f} cores; ours is {cores / floor:.2f} times that")
+            ratios = [paired(robots, words) for _ in range(arguments.pairs)]
+            print(
+                f"Median of {len(ratios)} pairs: {statistics.median(ratios):.2f} times bare rclpy"
+            )
+        else:
+            ours(robots, words)
 
 
 if __name__ == "__main__":

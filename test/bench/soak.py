@@ -19,9 +19,9 @@ from rclpy.experimental import EventsExecutor
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import UInt8MultiArray
 
-from coop_direction.nodes.isolation import private_domain
-from coop_direction.nodes.processes import Children, node_command
 from coop_direction.nodes.radio import best_effort
+from coop_direction.runner.isolation import private_domain
+from coop_direction.runner.processes import Children, node_command
 
 ROBOTS = 6
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from fake_base import Base
+from fake_base import Base, MovingBase
 from ros_graph import private_graph
 from std_msgs.msg import Bool
+from tracked_robot import BURGER, FAULTS
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
 
@@ -50,10 +51,23 @@ def measure(ros, repeats):
     return times
 
 
+def measure_false_positions(ros, repeats):
+    base, times = MovingBase(ros, "/r2"), {}
+    ros.start("robot", "/r2", drive=True, **BURGER)
+    for _ in range(repeats):
+        for name in ("frozen", "leap", "reset"):
+            ros.wait(lambda: base.command.linear.x > 0.95 * BURGER["max_speed"])
+            ros.spin(1 + 0.1 * random.random())
+            base.tracker = FAULTS[name](base.pose)
+            times.setdefault(f"position {name}", []).append(ros.wait(base.stopped))
+            base.tracker = lambda pose: pose
+    return times
+
+
 def main():
     repeats = int(sys.argv[1]) if sys.argv[1:] else 5
     with tempfile.TemporaryDirectory() as folder, private_graph(Path(folder)) as ros:
-        for name, times in measure(ros, repeats).items():
+        for name, times in (measure(ros, repeats) | measure_false_positions(ros, repeats)).items():
             print(f"{name:<16} {min(times):.2f} to {max(times):.2f} s")
 
 

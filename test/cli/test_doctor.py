@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from coop_direction.cli.main import main
-from coop_direction.nodes.processes import node_command
+from coop_direction.runner.processes import node_command
 
 DOCTOR = [sys.executable, "-m", "coop_direction", "doctor"]
 

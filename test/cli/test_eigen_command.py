@@ -79,9 +79,9 @@ def test_every_transport_gives_the_local_answer(grid, capsys, transport, method)
 @pytest.fixture
 def mpiexec():
     pytest.importorskip("mpi4py")
-    if not (launcher := Path(sys.executable).with_name("mpiexec")).exists():
+    if not (launcher := Path(sys.executable).with_name("mpiexec.gforker")).exists():
         pytest.skip("needs program: mpiexec")
-    return [str(launcher), "-localhost", "127.0.0.1"]
+    return [str(launcher)]
 
 
 def test_under_mpiexec_spare_ranks_leave_and_one_answer_is_printed(grid, mpiexec):
@@ -99,6 +99,21 @@ def test_bad_input_under_mpi_gives_one_message_and_exits_2(tmp_path):
 def descendants(pid):
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     return [found for child in map(int, children) for found in (child, *descendants(child))]
+
+
+@pytest.mark.usefixtures("mpiexec")
+def test_neither_the_launcher_nor_a_rank_listens_beyond_loopback(tmp_path):
+    os.mkfifo(tmp_path / "slow.mtx")
+    words = [tmp_path / "slow.mtx", "--transport", "mpi", "--ranks", "2"]
+    # The pipe opens once MPI has started and rank 0 is reading.
+    with subprocess.Popen([*COMMAND, *words]) as job, open(tmp_path / "slow.mtx", "w"):
+        family = descendants(job.pid)
+        held = {os.readlink(fd) for pid in family for fd in Path(f"/proc/{pid}/fd").iterdir()}
+        tables = [Path("/proc/net", kind) for kind in ("tcp", "udp", "tcp6", "udp6")]
+        lines = [line for t in tables if t.exists() for line in t.read_text().splitlines()[1:]]
+    addresses = {row[1][:-5] for row in map(str.split, lines) if f"socket:[{row[9]}]" in held}
+    assert len(family) >= 3
+    assert addresses <= {"0100007F"}
 
 
 def process_of_rank(job, rank):

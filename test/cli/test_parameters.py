@@ -1,14 +1,14 @@
 from pathlib import Path
 
 from coop_direction.cli.parameters import parameter_file, reference_page
-from coop_direction.nodes.processes import node_command
+from coop_direction.runner.processes import node_command
 
 ROOT = Path(__file__).parents[2]
 
 
 def test_the_shipped_file_and_page_are_what_the_tables_print():
     assert (ROOT / "config/default.yaml").read_text(encoding="utf-8") == parameter_file()
-    assert (ROOT / "docs/parameters.md").read_text(encoding="utf-8") == reference_page()
+    assert (ROOT / "docs/reference/parameters.md").read_text(encoding="utf-8") == reference_page()
 
 
 def test_the_default_file_starts_both_nodes_under_a_namespace(ros, tmp_path):

@@ -57,7 +57,12 @@ def frames(folder):
 
 
 @pytest.mark.ros
-def test_real_nodes_learn_and_every_eigen_node_finds_the_line_s_connectivity(tmp_path):
+@pytest.mark.parametrize("executor", ["", "standard"])
+def test_real_nodes_learn_and_every_eigen_node_finds_the_line_s_connectivity(
+    tmp_path, monkeypatch, executor
+):
+    if executor:
+        monkeypatch.setenv("COOP_DIRECTION_EXECUTOR", executor)
     layout = tmp_path / "line.txt"
     layout.write_text("id x y\n" + "".join(f"{i:03} {2 * i} 0\n" for i in range(5)))
     options = "--still --sensors 000 --measure-prob 1 --noise 0.05 --target -1,2 --duration 5"
@@ -66,6 +71,9 @@ def test_real_nodes_learn_and_every_eigen_node_finds_the_line_s_connectivity(tmp
     assert done.returncode == 0, done.stderr
     summary = json.loads(done.stdout)
     assert (summary["robots"], summary["ticks"]) == (5, 50)
+    last = read_record(tmp_path / summary["out"]).frames[-1]
+    assert list(summary["estimates"].values()) == last.estimates.tolist()
+    assert last.states == ("parked",) * 5
     assert summary["estimates"]["004"] == pytest.approx([-1, 2], abs=0.15)
     assert list(summary["algebraic_connectivity"].values()) == pytest.approx(
         [2 - 2 * math.cos(math.pi / 5)] * 5
@@ -101,6 +109,7 @@ def test_losing_robots_fails_the_run_aloud(running):
     assert process.returncode == 1
 
 
+@pytest.mark.slow
 @pytest.mark.ros
 def test_more_robots_than_localhost_discovery_has_processes_for_all_take_part(tmp_path):
     command = [*COMMAND, "--robots", "36", "--still", "--duration", "3", "--json"]
@@ -115,7 +124,7 @@ def test_more_robots_than_localhost_discovery_has_processes_for_all_take_part(tm
     ("options", "complaint"),
     [
         ("--noise -1", "noise must be a number at least 0"),
-        ("--graph ring", "graph must be one of complete, star, line, lollipop"),
+        ("--graph torus", "graph must be one of complete, star, line, lollipop"),
         ("--stepsize fast", "power:P"),
         ("--trials 3", "trials is for `simulate`"),
         ("--layout missing.csv", "missing.csv"),
@@ -131,3 +140,18 @@ def test_bad_input_is_one_plain_line_and_leaves_nothing(
     (line,) = capsys.readouterr().err.splitlines()
     assert complaint in line
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.ros
+def test_with_humble_s_executor_no_node_of_a_crowded_process_goes_unheard(tmp_path):
+    # That executor takes one message of a topic each time round, and /diagnostics has the most.
+    options = "--robots 36 --still --duration 4 --processes 1 --json"
+    environment = {**os.environ, "COOP_DIRECTION_EXECUTOR": "standard"}
+    done = subprocess.run(
+        [*COMMAND, *options.split()], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    summary = json.loads(done.stdout)
+    # Whether they agree by now depends on the machine's load. The line's test checks the values.
+    assert sum(value is not None for value in summary["algebraic_connectivity"].values()) == 36
+    assert set(summary["states"].values()) == {"parked"}

@@ -7,6 +7,7 @@ import pytest
 
 from coop_direction import api
 from coop_direction.cli.main import main
+from coop_direction.report import sweep_figure
 
 SMALL = ["sweep", "--robots", "4", "--still", "--duration", "2", "--trials", "2"]
 GRID = [*SMALL, "--vary", "noise=0.1,1", "--vary", "update=decaying,fusion", "--seeds", "2"]
@@ -61,11 +62,12 @@ def test_lists_and_node_parameters_can_be_varied_and_text_stays_text(tmp_path):
     [
         (["--vary", "noise"], "KEY=A,B"),
         (["--vary", "nois=1,2"], "did you mean noise"),
-        (["--vary", "noise=1,-2"], "with noise=-2: noise must be"),
+        (["--vary", "noise=-2,-1"], "with noise=-2: noise must be"),
         (["--vary", "noise=1", "--vary", "noise=2"], "given twice"),
-        (["--vary", "update=fusion,missing:Rule"], "cannot load missing:Rule"),
+        (["--vary", "update=missing:Rule"], "cannot load missing:Rule"),
         (["--vary", "field.width=1"], "robot.KEY"),
         (["--vary", "noise=1,2", "--sensor-noise", "1"], "overrule"),
+        (["--figure", "errors.doc"], "must end in .png"),
         (["--seeds", "0"], "at least 1"),
         (["--seeds", "100001"], "at most 100,000 runs"),
     ],
@@ -75,6 +77,25 @@ def test_a_bad_sweep_is_refused_before_it_starts(tmp_path, capsys, words, messag
     assert main([*SMALL, *words, "--out", str(out)]) == 2
     assert message in capsys.readouterr().err
     assert not out.exists()
+
+
+def test_an_invalid_combination_is_skipped_with_a_warning(tmp_path, caplog):
+    out = tmp_path / "sweep.csv"
+    varied = ["--vary", "update=decaying,fusion", "--vary", "link_noise=0,0.1"]
+    assert main([*SMALL, *varied, "--workers", "1", "--out", str(out)]) == 0
+    assert len(read(out)) == 3
+    assert "update=fusion, link_noise=0.1: fusion is for digital links" in caplog.text
+
+
+def test_the_figure_shows_each_rules_mean_beside_the_server(tmp_path):
+    vary = {"noise": [0.1, 1], "update": ["decaying", "fusion"]}
+    rows = api.sweep(vary=vary, robots=4, still=True, duration=3, trials=3, curves=True)
+    _, noisy = sweep_figure.draw(rows, list(vary), "").axes
+    assert noisy.get_title() == "noise=1"
+    assert [line.get_label() for line in noisy.lines] == ["decaying", "fusion", "central server"]
+    assert noisy.lines[1].get_ydata() == pytest.approx(rows[3]["error_curves"].mean(axis=0))
+    assert main([*SMALL, "--workers", "1", "--out", str(tmp_path / "a.csv"), "--figure"]) == 0
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_an_existing_file_is_kept(tmp_path, capsys):

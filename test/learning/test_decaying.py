@@ -3,18 +3,20 @@ import pytest
 from rule_swarm import RuleSwarm
 
 from coop_direction.errors import InputError
-from coop_direction.learning.decaying import Share
+from coop_direction.learning import update
+from coop_direction.learning.decaying import SharedEstimate
+from coop_direction.learning.factory import make_rule
 from coop_direction.learning.parameters import LearningParameters
 from coop_direction.learning.rule import Heard, Tick
-from coop_direction.learning.rules import make_rule
 
 
 def rule_with(boot=1, **parameters):
     return make_rule(LearningParameters.load(parameters), "/a", boot)
 
 
-def neighbor(estimate, degree=1, inertia=2.0):
-    return Heard("/b", degree, 0.1, Share(inertia, estimate, ()))
+def neighbor(estimate, degree=1, weight=1.0, age=0.0):
+    row = weight * np.array([1, age, *estimate])
+    return Heard("/b", degree, 0.1, SharedEstimate(row, ()))
 
 
 def step(rule, neighbors=(), readings=(), rate=0.5):
@@ -24,7 +26,7 @@ def step(rule, neighbors=(), readings=(), rate=0.5):
 NEIGHBORS = [neighbor((3.0, 2.0), degree=1), neighbor((1.0, -6.0), degree=4)]
 
 
-def test_printed_steps_match_hand_arithmetic():
+def test_the_papers_steps_match_hand_arithmetic():
     rule = rule_with(stepsize="power:1", initial_estimate=(1, 2))
     # (2, 0)/2 + (0, -8)/4 + (5 - 1, 0 - 2) = (5, -4), times Δ/4 = 1/4.
     assert step(rule, NEIGHBORS, [(5, 0)]).estimate.tolist() == [2.25, 1.0]
@@ -33,38 +35,52 @@ def test_printed_steps_match_hand_arithmetic():
     assert (second.estimate.tolist(), second.stepsize) == ([2.2578125, 0.84375], 0.5)
 
 
-def test_an_auto_step_matches_hand_arithmetic_and_averages_a_ticks_readings():
-    belief = step(rule_with(initial_estimate=(1, 2)), NEIGHBORS, [(4, 1), (6, -1)])
-    assert belief.estimate.tolist() == [3.5, 0.0]
-    assert belief.stepsize == 4 / (2 + 0.5 / 2)
+def test_a_weighted_step_is_its_equation():
+    random = np.random.default_rng(0)
+    m, v, w, reading = random.random(4), random.normal(size=(4, 2)), random.random(3) / 3, (5, -1)
+    rows, beta, precision = update.as_evidence(m, np.zeros(4), v), 0.7, 2.5
+    new = update.as_evidence(np.array(precision), np.array(0.0), np.array(reading))
+    after = update.weighted_step(rows[0], update.pull(w, rows[1:], rows[0]), new, beta)
+
+    a = beta * w / 2
+    weight = m[0] + a @ (m[1:] - m[0]) + precision
+    estimate = v[0] + ((a * m[1:]) @ (v[1:] - v[0]) + precision * (reading - v[0])) / weight
+    assert after[update.WEIGHT] == pytest.approx(weight)
+    assert update.per_weight(after)[update.VECTOR] == pytest.approx(estimate)
 
 
-def test_without_an_eigen_node_the_fallback_rate_is_used_and_reported():
-    rule = rule_with(initial_estimate=(1, 2), fallback_learning_rate=0.2)
-    assert step(rule, rate=None).stepsize == pytest.approx(4 / 2.1)
-    assert "no eigen node" in rule.status()["learning_rate_source"]
-    assert step(rule, rate=0.0).stepsize == pytest.approx(4 / 2.10005)
-    assert rule.status()["learning_rate_source"] == "eigen node"
+def test_a_lone_robot_starts_from_its_first_readings_and_claims_nothing_for_them():
+    rule = rule_with(initial_estimate=(100, 100))
+    belief = step(rule, readings=[(4, 1), (6, -1)])
+    assert belief.estimate == pytest.approx([5, 0])
+    assert belief.variance >= 25
 
 
-def test_a_robot_is_silent_and_holds_its_gain_until_its_fourth_reading():
-    rule = rule_with()
-    assert [step(rule, readings=[(x, 0)]) for x in (1, 2, 4)] == [None] * 3
-    belief = step(rule, readings=[(5, 2)])
-    assert (belief.estimate.tolist(), belief.stepsize) == ([3.0, 0.5], 2.0)
+def test_a_newcomer_takes_its_neighbours_mean_by_their_evidence():
+    heard = [neighbor((4.0, 0.0), weight=30, age=99), neighbor((0.0, 4.0), weight=10, age=99)]
+    belief = step(rule_with(), [*heard, neighbor((9.0, 9.0), weight=0)])
+    assert belief.estimate == pytest.approx([3, 1])
+    assert belief.stepsize == pytest.approx(4 / 200)
 
 
-def test_a_newcomer_adopts_its_informed_neighbours_mean_and_gain():
-    heard = [neighbor((2.0, 0.0), inertia=40), neighbor((0.0, 2.0), inertia=50)]
-    belief = step(rule_with(), [*heard, neighbor((0.0, 0.0), inertia=0)])
-    assert (belief.estimate.tolist(), belief.stepsize) == ([1.0, 1.0], 0.1)
+def test_under_link_noise_the_pull_falls_with_the_learning_rate_or_its_fallback():
+    def second_move(rate):
+        rule = rule_with(link_noise=1e-12, fallback_learning_rate=0.01)
+        step(rule, [neighbor((0.0, 0.0), weight=2, age=49)], rate=rate)
+        moved = step(rule, [neighbor((1.0, 0.0), age=50)], rate=rate).estimate[0]
+        return moved, rule.status()["learning_rate_source"]
+
+    assert second_move(0.09) == (pytest.approx(1 / (1 + 0.09 * 100) / 2), "eigen node")
+    moved, source = second_move(None)
+    assert moved == pytest.approx(1 / (1 + 0.01 * 100) / 2)
+    assert "no eigen node" in source
 
 
-def test_an_uninformed_neighbour_pulls_only_under_a_printed_stepsize():
-    blank = [neighbor((0.0, 0.0), inertia=0)]
-    assert step(rule_with(initial_estimate=(4, 4)), blank).estimate.tolist() == [4, 4]
-    printed = rule_with(initial_estimate=(4, 4), stepsize="power:0.5")
-    assert step(printed, blank).estimate.tolist() == [3, 3]
+def test_an_uninformed_neighbour_pulls_only_in_the_papers_protocol():
+    blank = [neighbor((0.0, 0.0), weight=0)]
+    assert step(rule_with(initial_estimate=(4, 4)), blank).estimate == pytest.approx([4, 4])
+    paper = rule_with(initial_estimate=(4, 4), stepsize="power:0.5")
+    assert step(paper, blank).estimate.tolist() == [3, 3]
     assert step(rule_with(stepsize="power:0.5"), blank) is None
 
 

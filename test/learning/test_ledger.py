@@ -10,18 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rule_swarm import BUDGET, RuleSwarm
 
-from coop_direction.learning import records
+from coop_direction.learning.factory import make_rule
 from coop_direction.learning.fusion import MAX_SENSORS
 from coop_direction.learning.parameters import LearningParameters
 from coop_direction.learning.rule import Heard, Tick
-from coop_direction.learning.rules import make_rule
+from coop_direction.network.names import name_id, namespaces
 from coop_direction.network.wire import WireError
+from coop_direction.sensing import records
 
 both = pytest.mark.parametrize("update", ["decaying", "fusion"])
 
 
 def message(update, rows, names=None):
-    head = b"F\x02" if update == "fusion" else b"D\x02" + struct.pack("<3d", 2, 1, 0)
+    head = b"F\x02" if update == "fusion" else b"D\x02" + struct.pack("<4d", 2, 9, 1, 0)
     names = names or [f"/s{index}" for index in range(len(rows))]
     made = [
         records.make_record(n, 7, 1, np.array(r, dtype=float))
@@ -30,8 +31,11 @@ def message(update, rows, names=None):
     return head + b"".join(records.pack_aged(record, 0) for record in made)
 
 
-def row(count, noise, mean):
-    return [count, noise, 10, 0, 0, 0, 0, 0, *mean]
+def row(count, noise, mean, verdict=0):
+    made = records.empty_row(2)
+    made[[records.VERDICT, records.COUNT, records.FREEDOM]] = verdict, count, count
+    made[records.DEVIATION], records.means(made)[:] = (noise / count) ** 0.5, mean
+    return made
 
 
 def test_fusion_weights_each_sensor_by_its_count_over_its_noise():
@@ -97,7 +101,28 @@ def test_a_departed_sensor_expires_even_over_slow_links_and_the_robot_says_so(up
     assert status["sensors"] == "0"
     assert "no sensor in reach" in status["warning"]
     assert swarm.errors()[2] < 0.5
-    assert swarm.beliefs[2].variance >= 1
+    assert swarm.beliefs[2].variance >= 0.25
+    assert not swarm.beliefs[2].live
+
+
+@both
+def test_two_names_with_one_id_keep_a_record_each(update):
+    names = ["/plumless", "/buckeroo"]
+    assert name_id(names[0]) == name_id(names[1])
+    swarm = RuleSwarm(3, [0, 2], update=update, noise=0.01)
+    swarm.rules[::2] = [make_rule(swarm.parameters, name, boot) for boot, name in enumerate(names)]
+    swarm.truths = {0: (1.0, 0.1), 2: (1.0, -0.1)}
+    assert swarm.run(10).errors()[1] < 0.03
+    assert {rule.status()["sensors"] for rule in swarm.rules} == {"2"}
+    assert len({name_id(name) for name in namespaces(["plumless", "buckeroo"])}) == 2
+
+
+def test_a_sensor_that_dies_after_a_long_outage_is_missed_as_soon_as_ever():
+    swarm = RuleSwarm(1, [0]).run(4)
+    swarm.clocks += 3600
+    assert swarm.run(2).beliefs[0].live
+    swarm.truths.clear()
+    assert not swarm.run(13).beliefs[0].live
 
 
 @both
@@ -130,7 +155,7 @@ def test_records_that_do_not_fit_one_message_take_turns():
 
 def test_the_decaying_updates_messages_do_not_grow_with_the_sensors():
     few, many = (RuleSwarm(count, range(count)).run(3) for count in (6, 20))
-    assert few.largest == many.largest == 332
+    assert few.largest == many.largest == 430
 
 
 @pytest.mark.parametrize(("update", "most"), [("decaying", 6), ("fusion", MAX_SENSORS)])
@@ -187,7 +212,7 @@ def survives(update, payload):
     st.lists(st.tuples(st.integers(0, 400), st.integers(0, 255)), max_size=4), st.integers(0, 400)
 )
 def test_damaged_messages_are_refused_or_harmless(update, damage, length):
-    payload = bytearray(message(update, [row(9, 1, (1, 0)), [9, 1, 5, 1, 3, 1, 2, 3, 0, 1]]))
+    payload = bytearray(message(update, [row(9, 1, (1, 0)), row(9, 1, (0, 1), verdict=3)]))
     for place, value in damage:
         payload[place % len(payload)] = value
     survives(update, bytes(payload[:length]))
@@ -196,12 +221,14 @@ def test_damaged_messages_are_refused_or_harmless(update, damage, length):
 sizes = st.sampled_from([0, 1e-38, 1, 1e9])
 coordinates = st.sampled_from([0, 1e-38, 1, -1e9, 1e9])
 extreme_rows = st.tuples(
-    st.sampled_from([1, 4, 1e9, 9e19]),
-    sizes | st.just(9e19),
-    sizes | st.just(9e19),
-    st.integers(0, 1),
     st.integers(0, 5),
+    *[st.integers(0, 1)] * 6,
+    st.sampled_from([1, 4, 9e11]),
+    st.sampled_from([1e-30, 1, 9e11]),
+    sizes,
+    *[st.sampled_from([0, 1e-7, 1, 6e4])] * 6,
     *[coordinates] * 5,
+    *[st.sampled_from([0, 1, -6e4])] * 2,
 )
 
 
@@ -216,4 +243,27 @@ def test_extreme_records_are_harmless(update, rows):
 def test_a_number_out_of_range_is_refused(update, bad):
     rule = make_rule(LearningParameters(update=update), "/a", 1)
     with pytest.raises(WireError, match="bad_number"):
-        rule.decode(message(update, [row(9, 1, (1, 0))])[:-4] + struct.pack("<f", bad))
+        rule.decode(message(update, [row(9, 1, (1, 0))])[:-8] + struct.pack("<fee", bad, 0, 0))
+
+
+@pytest.mark.parametrize("update", ["decaying", "fusion"])
+def test_a_burst_of_equal_readings_is_not_taken_for_noise_that_then_stuck(update):
+    rule = make_rule(LearningParameters(update=update), "/a", 1)
+    for tick in range(100):
+        readings = [np.array([0.1, 0.0])] * (15 if tick == 2 else 1)
+        belief = rule.step(Tick(tick / 10, [], readings, (0.0, 0.0, 0.0), None))
+    assert (belief.live, belief.faulty) == (True, ())
+    assert belief.estimate == pytest.approx([0.1, 0])
+
+
+@pytest.mark.parametrize("update", ["decaying", "fusion"])
+def test_three_spikes_in_a_row_do_not_wipe_out_what_a_sensor_knew(update):
+    rule = make_rule(LearningParameters(update=update), "/a", 1)
+    readings = np.random.default_rng(0).normal((1, 0), 0.5, (120, 2))
+    readings[100:103] += [(30, 40), (-45, 20), (10, -50)]
+    beliefs = [
+        rule.step(Tick(tick / 10, [], [reading], (0.0, 0.0, 0.0), None))
+        for tick, reading in enumerate(readings)
+    ]
+    for belief in beliefs[100:]:
+        assert belief.estimate == pytest.approx([1, 0], abs=0.2)

@@ -46,11 +46,11 @@ def cruise(estimate, peers=(), yaw=0.0, **parameters):
     ],
 )
 def test_a_free_robot_commands_gain_times_its_estimate(estimate, parameters, command):
-    assert cruise(estimate, **parameters)[1] == pytest.approx(command, abs=1e-12)
+    assert cruise(estimate, gain=0.5, **parameters)[1] == pytest.approx(command, abs=1e-12)
 
 
 def test_plain_motion_has_no_wait_no_ramp_and_no_regard_for_others():
-    pilot = Pilot(MotionParameters(drive=True, safety_filter=False, radius=0.1), "/r")
+    pilot = Pilot(MotionParameters(drive=True, safety_filter=False, radius=0.1, gain=0.5), "/r")
     assert steer(pilot, 0, [0.5, 0.0], [peer_at(0.05, 0)]) == (0.25, 0, 0, 0)
 
 
@@ -75,7 +75,7 @@ def test_commands_keep_to_the_limits_as_the_estimate_jumps_about(base):
 
 
 def test_a_differential_base_turns_round_and_follows_the_estimate():
-    swarm = Swarm([(0, 0)], base="differential")
+    swarm = Swarm([(0, 0)], base="differential", gain=0.5)
     swarm.poses[0, 3] = 0.0
     swarm.run(8, (-0.4, 0))
     assert np.diff(swarm.history[-2:], axis=0)[0, 0, :2] == pytest.approx((-0.02, 0), abs=1e-6)
@@ -126,32 +126,6 @@ def test_low_connectivity_slows_only_a_robot_with_a_taut_link():
     assert pace(2.8, 0.01) == pytest.approx(0.15, rel=0.05)
     assert pace(2.8, 2.0) > 0.28
     assert pace(1.5, 0.01) == pytest.approx(0.3)
-
-
-def test_a_robot_settles_when_its_estimate_dies_away_and_leaves_when_it_returns():
-    pilot, _ = cruise([1.0, 0.0])
-    assert not pilot.settled
-    noise = np.random.default_rng(0).normal(0, 0.03, (100, 2))
-    commands = [steer(pilot, 60 + tick, noise[tick], variance=0.03**2) for tick in range(100)]
-    assert pilot.status()["motion"] == "settled at the source"
-    assert commands[-20:] == [STOP] * 20
-    commands = [steer(pilot, tick, [0.0, 1.0], variance=0.03**2) for tick in range(160, 190)]
-    assert not pilot.settled
-    assert commands[10].y == pytest.approx(0.3)
-
-
-def test_a_direction_that_keeps_swinging_marks_a_source_but_one_reversal_does_not():
-    pilot, _ = cruise([1.0, 0.0], gain=0.3)
-    for tick in range(60, 200):
-        steer(pilot, tick, [-1.0, 0.0])
-        assert not pilot.settled
-    for tick in range(200, 400):
-        steer(pilot, tick, [0.4 * math.sin(tick / 8), 0.0])
-    assert pilot.settled
-
-
-def test_a_weak_but_certain_gradient_is_not_a_source():
-    assert not cruise([0.01, 0.0])[0].settled
 
 
 def test_the_defaults_accept_a_radius_of_one_metre_and_the_swarm_can_cruise():

@@ -46,7 +46,7 @@ def test_the_swarm_arrives_in_one_piece_and_says_so(name, overrides):
     loop, outcome, links = run(name, **overrides)
     assert outcome.arrived
     assert outcome.connected_fraction == 1
-    assert all(robot.status(loop.time)["settled"] == "true" for robot in loop.robots.values())
+    assert all(robot.status(loop.time).settled for robot in loop.robots.values())
     if name == "source-seeking":
         assert any(now - links[0] for now in links)
         assert any(links[0] - now for now in links)
@@ -61,7 +61,7 @@ def test_a_ring_keeps_up_with_a_moving_source(update):
 
 @pytest.mark.parametrize("update", ["decaying", "fusion"])
 def test_a_robot_whose_only_sensor_has_died_does_not_drive_on_for_ever(update):
-    scenario = {"robots": 2, "sensors": [0], "update": update, "duration": 30}
+    scenario = {"robots": 2, "sensors": [0], "update": update, "duration": 36}
     scenario |= {"deaths": [{"robot": 0, "at": 8}], "robot": {"record_lifetime": 10}}
     loop = Loop(Roster(load_scenario(None, scenario)))
     loop.run()
@@ -69,7 +69,7 @@ def test_a_robot_whose_only_sensor_has_died_does_not_drive_on_for_ever(update):
     loop.step()
     assert place[0] > 4
     assert (loop.world.poses[1] == place).all()
-    assert "no longer sure" in loop.robots[1].status(loop.time)["warning"]
+    assert "no signal" in loop.robots[1].status(loop.time).warning
 
 
 def test_a_swarm_descends_to_a_sink_past_a_dead_robot_on_drifting_odometry():

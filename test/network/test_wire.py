@@ -25,7 +25,7 @@ def admit(gate, payload, peer=None):
 
 
 def test_a_beacon_has_the_documented_bytes():
-    header = b"CD\x01\x01" + struct.pack("<III", zlib.crc32(b"swarm"), 7, 1) + b"\x02/a"
+    header = b"CD\x02\x01" + struct.pack("<III", zlib.crc32(b"swarm"), 7, 1) + b"\x02/a"
     assert beacon() == header + struct.pack("<4d", 1, 2, 3, 4)
 
 
@@ -41,7 +41,7 @@ def test_the_largest_message_fits_the_limit():
         (beacon() + b"x", "undecodable"),
         (beacon("/a b"), "undecodable"),
         (beacon() + bytes(MAX_BYTES), "oversized"),
-        (b"CD\x02", "other_version"),
+        (b"CD\x01", "other_version"),
         (beacon(swarm="theirs"), "other_swarm"),
         (beacon(kind=Kind.STATE), "misdirected"),
         (beacon("/b"), "misdirected"),

@@ -13,7 +13,7 @@ from coop_direction.world.scenario_file import load_scenario
 from coop_direction.world.world import World
 
 VIEW = yaml.safe_load((Path(__file__).parents[2] / "config" / "swarm.rviz").read_text())
-TOPIC = VIEW["Visualization Manager"]["Displays"][1]["Topic"]["Value"]
+TOPIC = VIEW["Visualization Manager"]["Displays"][-1]["Topic"]["Value"]
 FRAME = VIEW["Visualization Manager"]["Global Options"]["Fixed Frame"]
 
 

@@ -26,7 +26,7 @@ def first_estimate(ros, estimates):
 
 
 def test_origin_places_odometry_readings_and_commands_in_the_world(ros):
-    base = Base(ros)
+    base = Base(ros, moves=False)
     base.odometry.pose.pose.position.x = 2.0
     set_yaw(base.odometry.pose.pose.orientation, math.pi / 2)
     base.reading.header.frame_id = "base_link"
@@ -52,7 +52,7 @@ def test_motion_capture_gives_the_pose_as_it_is_even_best_effort(ros):
     assert first_estimate(ros, estimates) == pytest.approx([0, -1], abs=1e-6)
     ros.wait(base.moving)
     timer.cancel()
-    ros.wait(base.stopped)
+    ros.wait(lambda: ros.status("/r1")["drive"] == "stale position" and base.stopped())
 
 
 def test_a_late_reading_is_turned_by_the_heading_at_its_stamp(ros):
@@ -103,7 +103,7 @@ def test_robots_that_lack_an_origin_are_told_that_they_claim_one_spot(ros):
 def test_a_robot_cannot_drive_on_a_fixed_position(ros):
     robot = ros.start("robot", "/r1", position_source="fixed", drive=True)
     ros.wait(lambda: robot.poll() == 2)
-    assert "position_source odom, pose or tf" in ros.output(robot)
+    assert "position_source odom, pose, tf or gps" in ros.output(robot)
 
 
 def test_tf_gives_the_pose_and_the_mounting_of_a_sensor(ros):
@@ -141,7 +141,7 @@ def test_tf_gives_the_pose_and_the_mounting_of_a_sensor(ros):
     assert first_estimate(ros, estimates) == pytest.approx([-math.sin(1), math.cos(1)], abs=1e-6)
     ros.wait(base.moving)
     timer.cancel()  # tf2 goes on answering with the last transform.
-    ros.wait(base.stopped)
+    ros.wait(lambda: ros.status("/r1")["drive"] == "stale position" and base.stopped())
     clock[0] = 1.0  # The driver is back, on a clock that was reset.
     timer.reset()
     ros.wait(base.moving)

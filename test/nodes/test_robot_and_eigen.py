@@ -7,7 +7,8 @@ from array import array
 from pathlib import Path
 
 import pytest
-from geometry_msgs.msg import Twist, TwistWithCovarianceStamped, Vector3, Vector3Stamped
+from fake_base import Base
+from geometry_msgs.msg import TwistWithCovarianceStamped
 from rclpy.qos import ReliabilityPolicy
 from ros_graph import BEST_EFFORT
 from rosgraph_msgs.msg import Clock
@@ -118,7 +119,9 @@ def test_a_wrong_parameter_is_refused_at_start(ros, module, parameters, complain
 
 def test_a_robot_follows_simulated_time_through_a_pause_and_a_reset(ros):
     ros.start("robot", "/a", use_sim_time=True, drive=True, safety_filter=False, radius=5, gain=1)
-    clock, commands = Clock(), ros.collect(Twist, "/a/cmd_vel")
+    clock, base = Clock(), Base(ros, "/a")
+    commands, odometry = base.messages, base.odometry_timer
+    base.reading.vector.x = 0.1
     clock.clock.sec = 1000
 
     def advance():
@@ -127,8 +130,6 @@ def test_a_robot_follows_simulated_time_through_a_pause_and_a_reset(ros):
 
     ros.repeat("/clock", clock, 0.02)
     running = ros.node.create_timer(0.02, advance)
-    _, odometry = ros.odometry("/a")
-    ros.repeat("/a/gradient", Vector3Stamped(vector=Vector3(x=0.1)))
     ros.wait(lambda: commands and commands[-1].linear.x == pytest.approx(0.1))
 
     running.cancel()

@@ -11,9 +11,9 @@ from std_msgs.msg import Bool
 ENABLE = [sys.executable, "-m", "coop_direction", "enable"]
 
 FAILING_RULE = """
-from coop_direction.learning.decaying import Auto
+from coop_direction.learning.fusion import Fusion
 
-class Failing(Auto):
+class Failing(Fusion):
     def step(self, tick):
         if any(reading[0] > 5 for reading in tick.readings):
             raise ZeroDivisionError("a bug")

@@ -89,6 +89,7 @@ def test_turtles_that_are_driven_at_a_corner_stay_off_the_walls_and_each_other(
     assert min(gaps) > 0.8
 
 
+@pytest.mark.slow
 def test_the_adapter_populates_a_late_turtlesim_under_the_newer_package_name(ros, cache):
     use_interfaces(ros, "turtlesim_msgs", cache)
     ros.start("turtlesim_adapter", scenario="turtlesim", options=["robots=4"])

@@ -2,13 +2,17 @@ import io
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import Circle, Rectangle
 from PIL import Image
-from records import FIXTURES, line_frame, record_of
+from PIL.ImageColor import getrgb
+from records import FIXTURES, eventful_record, line_frame, record_of, room
 
-from coop_direction.report import charts
+from coop_direction.report import headline
+from coop_direction.report.animation import write_gif
 from coop_direction.report.export import write_csv
 from coop_direction.report.figure import compose, draw
+from coop_direction.report.look import WALL
 from coop_direction.report.page import render_page
 from coop_direction.report.record import read_record
 from coop_direction.report.series import Series
@@ -36,7 +40,7 @@ def test_odd_runs_still_give_a_figure_a_page_and_a_table(name):
     draw(record, picture)
     write_csv(record, table)
     assert Image.open(picture).size == (1625, 832)
-    assert charts.headline(record) in render_page(record).decode()
+    assert headline.title(record) in render_page(record).decode()
     assert table.getvalue().count(b"\n") == 1 + len(record.ids) * len(record.frames)
 
 
@@ -55,6 +59,25 @@ def test_the_map_shows_the_arena_the_obstacles_and_the_source():
     assert (*shapes[Circle].center, shapes[Circle].radius) == (3, -2, 0.5)
     stars = [line.get_xydata().tolist() for line in axes.lines if line.get_marker() == "*"]
     assert stars == [[[6, 2]]]
+
+
+def test_the_figure_plots_the_distance_and_explains_its_events():
+    figure = compose(eventful_record())
+    np.testing.assert_allclose(figure.axes[1].lines[0].get_ydata(), np.arange(10, -1, -1))
+    keys = {text.get_text() for text in figure.axes[0].get_legend().get_texts()}
+    assert {"source", "arrival", "death", "sensor named faulty"} <= keys
+
+
+def test_the_figure_and_the_animation_show_the_walls_of_a_turned_floor_plan():
+    record, gif = record_of([line_frame(1.0)], floor=room()), io.BytesIO()
+    figure = compose(record)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    picture = np.asarray(canvas.buffer_rgba())[::-1]
+    spots = figure.axes[0].transData.transform([(2.75, 3), (2.25, 3)]).astype(int)
+    assert [tuple(picture[y, x, :3]) for x, y in spots] == [getrgb(WALL), getrgb("white")]
+    write_gif(record, gif)
+    near = np.abs(np.array(Image.open(gif).convert("RGB")) - np.array(getrgb(WALL))).max(axis=2) < 9
+    assert near.mean() > 0.01
 
 
 def test_a_robot_that_knows_nothing_counts_as_zero_and_an_absent_one_not_at_all():

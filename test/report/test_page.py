@@ -1,24 +1,43 @@
+import base64
+import csv
+import io
 import json
 import re
+import shlex
 import shutil
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from browser import open_browser
-from records import FIXTURES, line_frame, record_of
+from browser import PHONE, open_chromium, open_firefox, stroke
+from PIL import Image
+from records import FIXTURES, eventful_record, line_frame, record_of, room
+from scipy import ndimage
 
+from coop_direction import __version__
+from coop_direction.cli.main import main
 from coop_direction.report import page
+from coop_direction.report.export import write_csv
 from coop_direction.report.record import read_record
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!--'
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("google-chrome")
+BROWSERS = {
+    "chromium": (open_chromium, ("chromium", "google-chrome")),
+    "firefox": (open_firefox, ("firefox-esr", "firefox")),
+}
+
+
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+)
+def browser(request, tmp_path_factory):
+    start, names = BROWSERS[request.param]
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
-        pytest.skip("needs program: chromium")
-    with open_browser(program, tmp_path_factory.mktemp("profile")) as browser:
+        pytest.skip(f"needs program: {request.param}")
+    with start(program, tmp_path_factory.mktemp("profile")) as browser:
         yield browser
 
 
@@ -26,16 +45,13 @@ def browser(tmp_path_factory):
 def show(browser, tmp_path):
     """Opens a record's page. It must raise no error and ask for nothing but itself."""
 
-    def open_page(record):
+    def open_page(record, **screen):
         page.write_page(record, tmp_path / "page.html")
-        browser.open(tmp_path / "page.html")
+        browser.open(tmp_path / "page.html", **screen)
         return browser
 
     yield open_page
-    trouble = ("Runtime.exceptionThrown", "Log.entryAdded")
-    assert [event for event in browser.events if event["method"] in trouble] == []
-    requests = [e for e in browser.events if e["method"] == "Network.requestWillBeSent"]
-    assert {e["params"]["request"]["url"] for e in requests} == {(tmp_path / "page.html").as_uri()}
+    assert browser.troubles() == []
 
 
 def test_scrubbing_moves_the_map_the_clock_and_the_plots(show):
@@ -49,19 +65,148 @@ def test_scrubbing_moves_the_map_the_clock_and_the_plots(show):
     assert tab.value(picture) != at_the_end
     readouts = "[...document.querySelectorAll('#plots b')].map(b => b.textContent)"
     assert tab.value(readouts) == ["0.5", "0.01", "1", "1", "0.5", "10"]
-    tab.click("#plots canvas", across=0.85)
+    tab.click(".plot", across=0.85)
     assert tab.text("#clock") == "3.0 s"
 
 
 def test_the_stored_record_plays_from_the_start_to_the_end(show):
     tab = show(read_record(FIXTURES / "record-v1"))
     tab.value(
-        "speed.value = 5; seen = new Set();"
-        "new MutationObserver(() => seen.add(clock.value)).observe(clock, {childList: true})"
+        "speed.value = 5; window.seen = new Set(); "
+        "window.watcher = new MutationObserver(() => seen.add(clock.value)); "
+        "watcher.observe(clock, {childList: true, characterData: true, subtree: true})"
     )
     tab.click("#play")
     tab.wait("seen.has('0.2 s') && seen.has('4.0 s') && play.textContent == 'Play'")
     assert tab.text("#status").startswith("3 of 4 robots present")
+
+
+def test_it_says_when_the_swarm_arrived_and_explains_every_mark(show):
+    tab = show(eventful_record())
+    assert tab.text("#verdict") == "The swarm arrived after 9 s, and ended 0 m from the source."
+    assert tab.text("#plots h2") == "Distance to the source, m"
+    legend = {"source", "counts as arrived, 1.5 m", "stopped", "death", "split", "arrival"}
+    assert legend <= set(tab.texts("#legend span"))
+    assert len(tab.texts("#marks canvas")) == len(tab.texts("#events li")) == 8
+    tab.click("#marks canvas:nth-child(6)")
+    assert (tab.text("#clock"), tab.text("#picked-name")) == ("6.0 s", "Robot bo")
+    assert tab.text("#chosen").startswith("stopped, with its position in doubt · at 1.00, 6.00 m")
+    assert tab.texts("#state-rows b") == ["following ", "position in doubt "]
+    assert tab.texts("#state-rows p:last-child button") == ["bo"]
+
+
+def test_a_robot_is_found_by_id_shows_its_neighbors_and_curves_and_is_released(show):
+    tab = show(eventful_record())
+    tab.click("#find")
+    tab.press(*"BO")
+    assert tab.texts("#neighbors button") == ["ada", "cy"]
+    assert "robot bo0.2" in tab.texts("#plots .keys span")  # Its stepsize.
+    tab.press("x", "Enter")
+    assert tab.value("document.activeElement.validationMessage").startswith("No robots")
+    tab.press("Escape")
+    assert tab.value("picked.hidden")
+    assert not any("robot bo" in key for key in tab.texts("#plots .keys span"))
+
+
+def test_the_keyboard_reaches_and_works_the_map(show):
+    tab = show(eventful_record())
+    tab.value("document.getElementById('zoom-reset').focus()")
+    tab.press("Tab", "+", "ArrowRight", "n", "n")
+    view = tab.value("swarmMap.view")
+    assert view["zoom"] == 1.5
+    assert view["x"] != tab.value("(run.box[2] - run.box[0]) / 2")
+    assert tab.text("#picked-name") == "Robot bo"
+    tab.press("0")
+    assert tab.value("swarmMap.view.zoom") == 1
+
+
+def test_a_drag_stays_with_the_canvas_that_it_began_on(show):
+    tab = show(eventful_record())
+    view, on_map, on_plot = tab.value("swarmMap.view"), tab.point("#map"), tab.point(".plot", 0.4)
+    tab.drag(stroke(on_plot, on_map))
+    assert (tab.text("#clock"), tab.value("swarmMap.view")) == ("0.0 s", view)
+    tab.drag(stroke(on_map, on_plot))
+    assert tab.text("#clock") == "0.0 s"
+    assert tab.value("swarmMap.view") != view
+    tab.wheel(on_plot, 100)
+    tab.wait("scrollY > 0")
+    assert tab.text("#clock") == "0.0 s"
+
+
+def test_on_a_phone_the_slider_is_wide_the_map_pinches_and_scrolling_leaves_the_time(show):
+    tab = show(eventful_record(), size=PHONE)
+    assert tab.value("scrub.clientWidth") > 300
+    assert tab.value("document.documentElement.scrollWidth <= innerWidth")
+    x, y = tab.point("#map")
+    tab.touch(stroke((x - 30, y), (x - 90, y)), stroke((x + 30, y), (x + 90, y)))
+    tab.wait("Math.abs(swarmMap.view.zoom - 3) < 0.01")
+    x, y = tab.point(".plot")
+    tab.touch(stroke((x, y), (x, y))[:1])
+    tab.wait("clock.value == '4.0 s'")
+    tab.touch(stroke((x - 60, y), (x - 70, y - 150)))
+    assert tab.text("#clock") == "4.0 s"
+
+
+def pixels(tab):
+    picture = tab.value("swarmMap.canvas.toDataURL()").partition(",")[2]
+    return np.array(Image.open(io.BytesIO(base64.b64decode(picture)))).astype(int)
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_robots_with_no_estimate_stand_out_among_a_thousand_in_either_theme(show, dark):
+    poses = np.column_stack([*np.divmod(np.arange(1000.0), 32), np.zeros((1000, 2))])
+    nothing = {"estimates": np.full((1000, 2), np.nan), "links": np.empty((0, 2), int)}
+    tab = show(record_of([line_frame(1.0, 1000, poses=poses, **nothing)]), dark=dark)
+    ground = tab.value("getComputedStyle(document.body).backgroundColor")
+    assert ground == ("rgb(14, 18, 23)" if dark else "rgb(245, 247, 249)")
+    *color, alpha = pixels(tab).T
+    contrast = np.abs(np.mean(color, axis=0) - (20 if dark else 255)) * alpha / 255
+    assert ndimage.label(contrast > 120, np.ones((3, 3)))[1] >= 999
+
+
+def test_walls_are_drawn_where_the_floor_plan_has_them(show):
+    tab = show(record_of([line_frame(1.0)], floor=room()))
+    places = "[[2.75, 3], [2.25, 3], [1.25, 3.75]]"
+    spots = tab.value(
+        f"{places}.map(([x, y]) => swarmMap.projection().place([x - run.box[0], y - run.box[1]]))"
+    )
+    assert [pixels(tab)[round(y), round(x), 3] for x, y in spots] == [255, 0, 115]
+
+
+def test_plots_download_on_white_as_vectors_and_large_pictures_with_their_numbers(show):
+    tab = show(eventful_record(), dark=True)
+    first = "#plots .save button"
+    drawing = ElementTree.fromstring(tab.download(first, "distance-to-the-source.svg"))
+    assert {"time (s)", "distance (m)", "sensors' centroid", "arrival"} <= set(drawing.itertext())
+    picture = Image.open(io.BytesIO(tab.download("#save-map button:nth-child(2)", "map.png")))
+    assert (picture.width, picture.getpixel((2, 2))) == (2800, (255, 255, 255, 255))
+
+    def rows(data):
+        return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
+
+    plotted = rows(tab.download(f"{first}:nth-child(3)", "distance-to-the-source.csv"))
+    assert [float(row["sensors' centroid"]) for row in plotted] == list(range(10, -1, -1))
+    write_csv(eventful_record(), exported := io.BytesIO())
+    downloaded = rows(tab.download("#downloads button", "robots.csv"))
+    for own, whole in zip(downloaded, rows(exported.getvalue()), strict=True):
+        for key, cell in own.items():
+            assert cell == whole[key] or float(cell) == pytest.approx(float(whole[key]), abs=1e-5)
+
+
+def test_the_command_and_the_scenario_on_the_page_each_repeat_the_run(show, tmp_path, capsys):
+    def simulate(folder, *words):
+        assert main([*words, "--json", "--out", str(tmp_path / folder)]) == 0
+        return json.loads(capsys.readouterr().out)["estimates"]
+
+    options = "--robots 3 --duration 1 --seed 7 --set robot.max_speed=0.3"
+    first = simulate("first", "simulate", "source-seeking", *options.split())
+    tab = show(read_record(tmp_path / "first"))
+    assert tab.text("#version") == __version__
+    words = shlex.split(tab.text("#command"))
+    assert words[:3] == ["coop-direction", "simulate", "source-seeking"]
+    tab.download("#downloads button:last-child", "scenario.yaml")
+    assert simulate("typed", *words[1:]) == first
+    assert simulate("filed", "simulate", str(tab.downloads / "scenario.yaml")) == first
 
 
 def test_users_text_stays_text(show):
@@ -69,9 +214,10 @@ def test_users_text_stays_text(show):
     record = record_of([line_frame(1.0)], ("a", MARKUP, "c"), scenario=scenario, notes=(MARKUP,))
     tab = show(record)
     tab.click("#map")
-    assert tab.text("#chosen").startswith(f"{MARKUP} at 1.00, 1.00 m · estimate 1.5, 0")
+    assert tab.text("#picked-name") == f"Robot {MARKUP}"
+    assert tab.text("#chosen").startswith("at 1.00, 1.00 m · estimate 1.5, 0")
     assert tab.text(".note") == MARKUP
-    assert f'{MARKUP}: "$data"' in tab.text("pre")
+    assert f'{MARKUP}: "$data"' in tab.text("#settings")
     assert tab.value("document.images.length") == 0
 
 

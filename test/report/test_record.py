@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from records import FIXTURES, about, line_frame
+from records import FIXTURES, about, line_frame, room
 
 from coop_direction.errors import InputError, RunError
 from coop_direction.report.record import RecordWriter, read_record
@@ -28,7 +28,7 @@ def write(folder, frames):
 def test_frames_come_back_as_they_were_written(tmp_path):
     unknown = {"estimates": np.full((3, 2), np.nan), "true_connectivity": np.nan}
     frames = [line_frame(0.5, **unknown), line_frame(1.0, links=np.empty((0, 2), int))]
-    frames += [line_frame(2.0), line_frame(2.0)]
+    frames += [line_frame(2.0, states=("settled", "", "blocked"), faulty=(2,)), line_frame(2.0)]
     write(tmp_path, frames)
     record = read_record(tmp_path)
     assert (record.ids, record.sensors, record.radius) == (("a", "b", "c"), (0,), 1.5)
@@ -114,6 +114,8 @@ def test_the_writer_keeps_no_frames(tmp_path):
         ("{oops", "Expecting"),
         ('{"links": [[0, 3]]}', "links must index"),
         ('{"poses": [[0, 0, 0, 0]]}', "poses must have the shape"),
+        ('{"states": ["settled"]}', "a word for each robot"),
+        ('{"faulty": [3]}', "faulty must index"),
         ('{"time": 0.5}', "backwards"),
         ('{"messages": null}', "int"),
         ("[" * 100_000, "recursion"),
@@ -128,11 +130,31 @@ def test_a_damaged_frame_is_named_by_its_line(tmp_path, line, cause):
         read_record(tmp_path)
 
 
+def test_the_floor_plan_is_kept_in_the_record_and_a_damaged_one_is_named(tmp_path):
+    with RecordWriter(tmp_path, about(), room()) as writer:
+        writer.add(line_frame(1.0))
+    floor = read_record(tmp_path).floor
+    np.testing.assert_array_equal(floor.cells, room().cells)
+    assert (floor.resolution, floor.origin) == (0.5, room().origin)
+    head = json.loads((tmp_path / "run.json").read_text())
+    for damage in ({"cells": "AAAA"}, {"shape": [10**6, 10**6]}, {"resolution": 0}):
+        (tmp_path / "run.json").write_text(json.dumps({**head, "floor": head["floor"] | damage}))
+        with pytest.raises(InputError, match=r"run\.json is damaged"):
+            read_record(tmp_path)
+
+
+def test_a_finished_run_that_has_lost_frames_says_so(tmp_path):
+    folder = shutil.copytree(FIXTURES / "record-v1", tmp_path / "run")
+    lines = (folder / "frames.jsonl").read_text().splitlines()
+    (folder / "frames.jsonl").write_text("\r".join(lines[:5]))
+    assert read_record(folder).notes == ("frames.jsonl has been cut short: it ends at 1 s of 4 s.",)
+
+
 def test_another_format_version_is_refused_by_name(tmp_path):
     folder = shutil.copytree(FIXTURES / "record-v1", tmp_path / "run")
     head = json.loads((folder / "run.json").read_text())
-    (folder / "run.json").write_text(json.dumps({**head, "version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
+    (folder / "run.json").write_text(json.dumps({**head, "version": 3}))
+    with pytest.raises(InputError, match="format version 3"):
         read_record(folder)
 
 
@@ -141,6 +163,8 @@ def test_a_record_of_format_version_1_opens_and_agrees_with_its_summary():
     series = Series(record)
     assert record.ids == ("0", "1", "2", "3")
     assert series.time[[0, -1]].tolist() == [0.2, 4.0]
+    assert (record.frames[-1].states, record.frames[-1].faulty, record.floor) == ((), (), None)
+    assert series.arrival_distance == record.radius
     assert series.present[-1].tolist() == [True, True, True, False]
     assert series.rms_error[-1] == pytest.approx(record.summary["rms_error"])
 

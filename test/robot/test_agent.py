@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from coop_direction.motion.steering import STOP
@@ -22,21 +22,22 @@ class Pair:
             RobotAgent(RobotParameters(**parameters), name, boot)
             for boot, name in enumerate(["/a", "/b"])
         )
-        self.now = 0.0
+        self.now = self.north = 0.0
 
     def run(self, seconds, apart, heard=True):
         for _ in range(round(10 * seconds)):
             self.now += 0.1
             self.a.sense_pose(self.now, Pose(0, 0, 0, 0))
-            self.b.sense_pose(self.now, Pose(apart, 0, 0, 0))
+            self.b.sense_pose(self.now, Pose(apart, self.north, 0, 0))
             self.b.sense_gradient([0.0, 1.0])
             self.said = {agent: agent.tick(self.now) for agent in (self.a, self.b)}
+            self.north += 0.1 * (self.said[self.b].command or STOP).y
             for speaker, listener in [(self.a, self.b), (self.b, self.a)] * heard:
                 output = self.said[speaker]
                 listener.hear_state(self.now, speaker.name, output.state)
                 if output.beacon:
                     listener.hear_beacon(self.now, output.beacon)
-        return self.a.subscriptions, self.a.status(self.now)["neighbors"]
+        return self.a.subscriptions, " ".join(self.a.status(self.now).neighbors)
 
 
 def test_a_link_ends_at_the_radius_and_the_subscription_a_little_outside_it():
@@ -103,7 +104,6 @@ EDITS = st.lists(st.tuples(st.integers(0, MAX_BYTES), st.binary(max_size=8), st.
 
 
 @pytest.mark.parametrize("update", ["decaying", "fusion"])
-@settings(max_examples=100)
 @given(edits=EDITS)
 def test_no_mangled_message_stops_a_robot_or_makes_its_output_non_finite(update, edits):
     pair = Pair(update=update, drive=True)

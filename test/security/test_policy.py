@@ -12,10 +12,11 @@ from xml.etree import ElementTree
 import pytest
 from geometry_msgs.msg import PoseStamped
 
-from coop_direction.nodes.processes import node_command
+from coop_direction.runner.processes import node_command
 
 HERE = Path(__file__).parent
 POLICIES = HERE.parents[1] / "config" / "security"
+ROBOTS = ("/r1", "/r2", "/r3")
 
 # Enclave, action, name: what would let one process steer a robot that is not its to steer.
 FORBIDDEN = [
@@ -30,6 +31,12 @@ FORBIDDEN = [
     ("/r1/eigen", "subscribe", "/r2/coop/links"),
     ("/r1/watchdog", "publish", "/r2/cmd_vel"),
     ("/r1/gradient", "publish", "/r2/gradient"),
+    ("/r1/gradient", "publish", "/r2/probe"),
+    ("/r1/gradient", "publish", "/r2/coop/scalar"),
+    ("/r1/gradient", "publish", "/r1/cmd_vel"),
+    ("/r1/gradient", "subscribe", "/r2/coop/whereabouts"),
+    ("/r1/robot", "request", "/r2/trust_position"),
+    ("/operator/doctor", "request", "/r1/trust_position"),
     ("/operator/doctor", "publish", "/swarm/enable"),
     ("/operator/enable", "publish", "/r1/cmd_vel"),
     ("/operator/markers", "publish", "/r1/coop/state"),
@@ -64,7 +71,7 @@ def covers(grant, use):
 
 def all_grants():
     operator = (POLICIES / "operator.xml").read_text()
-    return grants(policy_of("/r1")) | grants(policy_of("/r2")) | grants(operator)
+    return grants(operator).union(*(grants(policy_of(robot)) for robot in ROBOTS))
 
 
 def uses(graph):
@@ -78,7 +85,7 @@ def uses(graph):
     found = set()
     for node, space in graph.get_node_names_and_namespaces():
         if node != graph.get_name():
-            owner = space if space in ("/r1", "/r2") else "/operator"
+            owner = space if space in ROBOTS else "/operator"
             enclave = f"{owner}/{re.sub(r'_[0-9]+$', '', node)}"
             for action, listing in listings.items():
                 found |= {(enclave, action, name) for name, _ in listing(node, space)}
@@ -89,33 +96,46 @@ def watch_every_node(ros):
     """Run each kind of node until every grant is seen in use. Gives all that was used."""
     ros.start("robot", "/r1", drive=True, require_enable=True)
     ros.start("robot", "/r2", position_source="pose")
+    ros.start("robot", "/r3", position_source="gps", datum=[52.0, 13.0], heading_source="imu")
     for module, robot in [
         ("eigen", "/r1"),
         ("eigen", "/r2"),
         ("watchdog", "/r1"),
         ("gradient", "/r1"),
+        ("gradient", "/r2"),
     ]:
         ros.start(module, robot)
     ros.start("markers")
+    seen = set()
+
+    def used_so_far():
+        ros.spin(0.3)
+        seen.update(uses(ros.node))
+        return seen
+
     for words in (["enable"], ["doctor", "--duration", "600"]):
         ros.run([sys.executable, "-m", "coop_direction", *words])
 
+    # A gradient node gives up `odom` once its robot tells it where it is.
+    ros.wait(lambda: ("/r1/gradient", "subscribe", "/r1/odom") in used_so_far())
     pose = PoseStamped()
     pose.pose.position.x = 1.0
     ros.repeat("/r2/pose", pose)
     ros.odometry("/r1")
-    # /r2 stands for /r1 with other parameters. TF's listener needs tf2_ros, which pip lacks.
+    # /r2 and /r3 stand for /r1 with other parameters. TF's listener needs tf2_ros, which pip lacks,
+    # and /operator/trust is for the `ros2` command.
     unused = {
         grant
         for grant in all_grants()
-        if not grant[0].startswith("/r2") and grant[2] not in ("/tf", "/tf_static")
+        if not grant[0].startswith(("/r2", "/r3"))
+        and grant[2] not in ("/tf", "/tf_static")
+        and grant[0] != "/operator/trust"
     }
-    seen = set()
 
     def all_in_use():
-        ros.spin(0.3)
-        seen.update(uses(ros.node))
-        both = seen | {tuple(word.replace("/r2", "/r1") for word in use) for use in seen}
+        both = used_so_far() | {
+            tuple(re.sub("/r[23]", "/r1", word) for word in use) for use in seen
+        }
         unused.difference_update({g for g in unused if any(covers(g, use) for use in both)})
         return not unused
 
@@ -167,8 +187,10 @@ def test_fast_dds_allows_every_use_and_refuses_the_rest(ros, tmp_path):
 
     from sros2.api._artifact_generation import generate_artifacts
 
-    (tmp_path / "r2.xml").write_text(policy_of("/r2"))
-    files = [POLICIES / "robot.xml", tmp_path / "r2.xml", POLICIES / "operator.xml"]
+    files = [POLICIES / "operator.xml"]
+    for robot in ROBOTS:
+        files.append(tmp_path / f"{robot[1:]}.xml")
+        files[-1].write_text(policy_of(robot))
     generate_artifacts(tmp_path / "keys", [], files)
 
     expected = {}
@@ -177,6 +199,8 @@ def test_fast_dds_allows_every_use_and_refuses_the_rest(ros, tmp_path):
             lines = [f"{action} rt{name}"]
             if action == "reply":
                 lines = [f"subscribe rq{name}Request", f"publish rr{name}Reply"]
+            elif action == "request":
+                lines = [f"publish rq{name}Request", f"subscribe rr{name}Reply"]
             expected.setdefault(enclave, {}).update(dict.fromkeys(lines, allowed))
     for enclave, answers in expected.items():
         command = [probe, f"{tmp_path}/keys/enclaves{enclave}", ros.env["ROS_DOMAIN_ID"]]

@@ -1,13 +1,13 @@
-"""The batch is the one second copy of the update rules. These tests hold it to the agents."""
+"""The batch has its own storage for the update rules. These tests hold it to the agents."""
 
 import numpy as np
 import pytest
 
 from coop_direction.errors import InputError
+from coop_direction.learning.factory import make_rule
 from coop_direction.learning.rule import Heard, Tick
-from coop_direction.learning.rules import make_rule
-from coop_direction.sim import batch
-from coop_direction.sim.batch import Batch
+from coop_direction.sim.batch import engine as batch
+from coop_direction.sim.batch.engine import Batch
 from coop_direction.sim.loop import Loop
 from coop_direction.sim.trials import choose_engine, simulate
 from coop_direction.world.roster import Roster
@@ -67,6 +67,7 @@ def test_the_batch_gives_the_agents_own_numbers_at_every_tick(keys):
         observed = loop.observed()
         np.testing.assert_allclose(many.estimates[1], observed.estimates, rtol=0, atol=1e-9)
         np.testing.assert_allclose(many.rule.stepsizes[:, 1], observed.stepsizes, rtol=1e-9)
+        np.testing.assert_allclose(many.rule.variances[:, 1], observed.variances, rtol=1e-6)
     assert np.isfinite(many.estimates).all()
 
 
@@ -97,6 +98,7 @@ def test_rules_that_hear_the_batchs_messages_agree_with_it_under_loss_and_motion
     many, truth, bank = Batch(roster, [0]), Truth(roster.scenario), SensorBank(roster, [0])
     rules = [make_rule(roster.parameters(i), name, i) for i, name in enumerate(roster.names)]
     degrees = np.bincount(roster.links().ravel(), minlength=9).tolist()
+    seeking = roster.parameters(0).seeking
     inboxes = [{} for _ in rules]
     for tick in range(roster.ticks):
         now, places = tick / 10, many.world.poses[:, :3].copy()
@@ -105,8 +107,9 @@ def test_rules_that_hear_the_batchs_messages_agree_with_it_under_loss_and_motion
         sent = [
             (now - 0.1, d, r.decode(r.encode(900))) for d, r in zip(degrees, rules, strict=True)
         ]
+        in_field = many.in_field
         many.step()
-        estimates, variances = many.estimates[0], many.rule.variances[:, 0]
+        beliefs = many.rule.beliefs()
         for robot, rule in enumerate(rules):
             senders = many.radio.senders[:, robot]
             inbox = {j: old for j, old in inboxes[robot].items() if j in senders}
@@ -115,19 +118,20 @@ def test_rules_that_hear_the_batchs_messages_agree_with_it_under_loss_and_motion
             heard = [Heard("", d, now - at, s) for at, d, s in inbox.values() if now - at < 1.05]
             degrees[robot] = len(heard)
             own = list(readings.get(robot, ()))
-            belief = rule.step(
-                Tick(now, heard, own, tuple(places[robot]), many.learning_rates[robot])
-            )
-            assert (belief is None) == np.isnan(estimates[robot, 0])
+            told = Tick(now, heard, own, tuple(places[robot]), many.learning_rates[robot])
+            belief = rule.step(told._replace(seeking=seeking, in_field=in_field[robot]))
+            assert (belief is None) == (beliefs[robot] is None)
             if belief is not None:
-                assert np.abs(belief.estimate - estimates[robot]).max() < 1e-9
-                if tick % 10 == 9 and roster.scenario.stepsize == "auto":
-                    assert belief.variance == pytest.approx(variances[robot], rel=1e-6)
+                assert np.abs(belief.estimate - beliefs[robot].estimate).max() < 1e-9
+                numbers = np.array([belief[1:-1], beliefs[robot][1:-1]], dtype=float)
+                np.testing.assert_allclose(*numbers, rtol=1e-6)
+                if tick % 10 == 9:
+                    assert belief.faulty == beliefs[robot].faulty
     assert np.isfinite(many.estimates).all()
 
 
 def test_the_engines_agree_when_the_agents_get_their_rate_from_eigen_nodes():
-    roster = roster_of(duration=20, trials=2)
+    roster = roster_of(duration=10, trials=2, link_noise=0.1)
     agents, vectorised = (simulate(roster, engine=engine) for engine in ("agents", "batch"))
     assert vectorised["central_rms_error"] == agents["central_rms_error"]
     assert vectorised["rms_error"] == pytest.approx(agents["rms_error"], rel=0.15)
@@ -154,10 +158,12 @@ def test_a_trial_does_not_depend_on_the_others_in_its_batch(monkeypatch):
 
 
 def test_the_learning_rate_is_that_of_each_part():
-    line = Batch(roster_of(robots=40, graph="line", sensors=("0",), measure_prob=1), [0])
+    line = Batch(
+        roster_of(robots=40, graph="line", sensors=("0",), measure_prob=1, link_noise=1), [0]
+    )
     line.step()
     np.testing.assert_allclose(line.learning_rates, 7.709637593e-4, rtol=1e-8)
-    apart = Batch(roster_of(spacing=10), [0])
+    apart = Batch(roster_of(spacing=10, link_noise=1), [0])
     apart.step()
     assert apart.learning_rates.tolist() == [0.2, 0, 0.2, 0, 0, 0.2, 0, 0.2, 0]
 

@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
+from bench.storm import STORM_BEGINS, Storm, weather
 
-from coop_direction.sim.faults import STORM_BEGINS, Storm, weather
 from coop_direction.sim.loop import Loop
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario import Scenario
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "seed", [0, 1, 2, 3, *(pytest.param(s, marks=pytest.mark.slow) for s in range(4, 8))]
+)
 def test_the_agents_recover_from_a_storm(seed):
     assert weather(Storm(seed)) == []
 

@@ -10,10 +10,11 @@ from eigen_swarm import EigenSwarm, disc_links, line
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coop_direction.network.names import name_id
 from coop_direction.network.wire import MAX_BODY, Kind, Sender, WireError, unpack
 from coop_direction.spectrum.gossip import MAX_ROWS
 from coop_direction.spectrum.links import CURRENT, ReportReader
-from coop_direction.spectrum.rows import decode_batch, encode_batch, make_row, robot_id
+from coop_direction.spectrum.rows import decode_batch, encode_batch, make_row
 from coop_direction.spectrum.tree.messages import decode_notice
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -131,7 +132,7 @@ def test_a_flood_of_rows_is_bounded_and_never_counts():
     swarm = EigenSwarm(2, line(2), method="gossip").run(2)
     agent, sender = swarm.agents[0], Sender("/r1", "swarm", 7)
     for start in range(0, 2000, 50):
-        links = {robot_id("/r0"): CURRENT | 8}
+        links = {name_id("/r0"): CURRENT | 8}
         rows = [make_row(robot, 1, 0, links) for robot in range(start, start + 50)]
         agent.hear(0, "/r1", sender.pack(Kind.ROWS, encode_batch(0, 0, rows)))
     assert agent.gate.dropped["too_fast"] == 40 - 32
@@ -157,3 +158,16 @@ def test_memory_stays_level_while_new_robots_keep_passing(method):
             levels.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert levels[1] < 1.1 * levels[0] + 50_000
+
+
+@pytest.mark.parametrize("method", ["gossip", "partitioned"])
+@pytest.mark.parametrize("places", [(0, 4), (1, 2), (1, 3)], ids=["apart", "linked", "twins"])
+def test_two_names_with_one_id_are_told_apart(method, places):
+    names = [f"/r{robot}" for robot in range(5)]
+    names[places[0]], names[places[1]] = clash = "/plumless", "/buckeroo"
+    assert name_id(clash[0]) == name_id(clash[1])
+    links = [(0, 2), (1, 2), (3, 2), (0, 4)] if places == (1, 3) else line(5)
+    swarm = EigenSwarm(5, links, loss=0.1, names=names, method=method).run(25)
+    assert swarm.error("size") == 0
+    assert swarm.error("algebraic_connectivity") < 1e-3
+    assert swarm.error("learning_rate") < 0.01

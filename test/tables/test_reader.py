@@ -30,6 +30,10 @@ SAVED_AS = {
     "a row of units": "id,x,y\n,[cm],m\n007,150,-2.25\nRobot 1,123450,0.001\n7,0,7\n",
     "more columns": 'id,x,y,note\n007,1.5,-2.25,"a\nb"\nRobot 1,1234.5,0.001\n7,0,7,5" mast\n',
     "joined files": "id,x,y\n007,1.5,-2.25\nid,x,y\nRobot 1,1234.5,0.001\n7,0,7\n",
+    "landmarks": "# Subject #   x [m]   y [m]   x std-dev [m]\n007 \t 1.5 \t -2.25 \t 0\n"
+    '"Robot 1" 1234.5 0.001 0\n7 0 7 0\n',
+    "landmarks, closely spaced": "% landmark x (m) x std-dev (m) y (m)\n007 1.5 0 -2.25\n"
+    '"Robot 1" 1234.5 0 0.001\n% moved\n7 0 0 7\n',
     "no header": "007,1.5,-2.25\nRobot 1,1234.5,0.001\n7,0,7\n",
     "a title and no header": "The lab\n007;1,5;-2,25\nRobot 1;1234,5;0,001\n7;0;7\n",
 }
@@ -130,7 +134,10 @@ def test_a_grid_is_read_without_its_title_and_labels(saved, content):
     assert read_grid(saved(content)).tolist() == [[2, -0.5], [-0.5, 3]]
 
 
-@pytest.mark.parametrize(("content", "line"), [("1,2\n3\n", 2), ("1,x\n3,4\n", 1), ("1,2\n3,x", 2)])
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [("1,2\n3\n", 2), ("1,x\n3,4\n", 1), ("1,2\n3,x", 2), (",-1.5,0\n-1.5,3,1\n0,1,2", 1)],
+)
 def test_a_damaged_grid_names_the_line(saved, content, line):
     with pytest.raises(InputError, match=f"line {line}"):
         read_grid(saved(content))

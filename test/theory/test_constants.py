@@ -7,6 +7,7 @@ from hypothesis import given
 
 from coop_direction.theory import constants
 from coop_direction.theory.graph import Graph, laplacian
+from coop_direction.world import spectrum
 
 
 @pytest.mark.parametrize(
@@ -22,7 +23,7 @@ def test_the_papers_graphs_have_the_reference_values(kind, hitting, sieve, rate)
     matrix = weighted(paper_graph(kind, 40))
     assert constants.hitting_time(matrix) == pytest.approx(hitting, rel=1e-9)
     assert constants.sieve_constant(matrix) == pytest.approx(sieve, rel=1e-9)
-    assert constants.learning_rate(matrix, np.eye(40)[0]) == pytest.approx(rate, rel=1e-9)
+    assert spectrum.learning_rate(matrix, np.eye(40)[0]) == pytest.approx(rate, rel=1e-9)
 
 
 @given(graphs())
@@ -44,17 +45,18 @@ def test_one_decomposition_grounds_every_node(graph):
 
 
 def test_a_line_has_the_closed_form_spectrum():
-    found = constants.extreme_eigenvalues(laplacian(paper_graph("line", 9).adjacency()))
+    line = laplacian(paper_graph("line", 9).adjacency())
+    found = [spectrum.algebraic_connectivity(line), spectrum.max_eigenvalue(line)]
     assert found == pytest.approx([2 - 2 * math.cos(k * math.pi / 9) for k in (1, 8)])
 
 
 def test_a_split_graph_learns_only_with_a_sensor_in_each_part():
     matrix = weighted(Graph.of(4, [(0, 1), (2, 3)]))
-    assert constants.extreme_eigenvalues(matrix)[0] == 0
+    assert spectrum.algebraic_connectivity(matrix) == 0
     assert constants.hitting_time(matrix) == math.inf
     assert constants.sieve_constant(matrix) == 0
-    assert constants.learning_rate(matrix, np.array([1.0, 1, 0, 0])) == 0
-    both = constants.learning_rate(matrix, np.array([1.0, 0, 0, 1]))
+    assert spectrum.learning_rate(matrix, np.array([1.0, 1, 0, 0])) == 0
+    both = spectrum.learning_rate(matrix, np.array([1.0, 0, 0, 1]))
     assert both == pytest.approx((3 - math.sqrt(5)) / 2)
 
 
@@ -62,4 +64,4 @@ def test_a_lone_robot_learns_at_its_own_reading_rate():
     matrix = weighted(Graph.of(1, []))
     assert constants.hitting_time(matrix) == 0
     assert constants.sieve_constant(matrix) == 1
-    assert constants.learning_rate(matrix, np.array([0.2])) == pytest.approx(0.2)
+    assert spectrum.learning_rate(matrix, np.array([0.2])) == pytest.approx(0.2)

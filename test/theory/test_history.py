@@ -6,8 +6,9 @@ from graph_examples import paper_graph, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coop_direction.theory.graph import Graph, parts
+from coop_direction.theory.graph import Graph
 from coop_direction.theory.history import history_of
+from coop_direction.world.spectrum import parts
 
 
 def test_links_that_take_turns_connect_the_swarm_over_a_window():

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csgraph
 
+from coop_direction.learning.factory import make_rule
 from coop_direction.learning.parameters import LearningParameters
 from coop_direction.learning.rule import Heard, Tick
-from coop_direction.learning.rules import make_rule
 from coop_direction.theory.constants import hitting_time, sieve_constant
 from coop_direction.theory.graph import laplacian
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from coop_direction.cli.analyze import analyze
 from coop_direction.sim.trials import simulate
+from coop_direction.theory.analysis import analyze
 from coop_direction.theory.prediction import Swarm, forecast
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario import Scenario

@@ -47,6 +47,8 @@ def test_a_written_scenario_loads_as_the_same_swarm(name, tmp_path):
 @pytest.mark.parametrize("name", built_in_names())
 @pytest.mark.parametrize("robots", [1, 5, 30])
 def test_a_built_in_scenario_takes_any_swarm_size(name, robots):
+    if name == "building":
+        robots = min(robots, 9)  # More would not fit in the first room.
     roster = Roster(load_scenario(name, {"robots": robots}))
     assert len(roster.ids) == robots
     assert len(roster.sensors) >= 1

@@ -182,3 +182,172 @@ def test_the_fish_replay_frame_for_frame(shared_data):
     path = shared_data / "fish" / "trajectories.npy"
     tracks = read_tracks([path], 10)
     np.testing.assert_allclose([tracks.at(k * 0.1)[:, :2] for k in range(300)], np.load(path))
+
+
+def clocked(times, heading="time"):
+    return f"{heading},x,y\n" + "".join(f"{time},{x},0\n" for x, time in enumerate(times))
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        ([f"{7 * n % 60:02}:00.0" for n in range(12)], "line 11: time '03:00.0' has lost its hour"),
+        ([f"{7 * n % 60:02}:00.0" for n in range(12)][::-1], "line 5: .*has lost its hour"),
+        (["12:59:58", "12:59:59", "1:00:00"], "line 4: .*no AM and PM"),
+        ([f"2024-05-01 {h}:00:00" for h in (10, 11, 12, 1, 2)], "line 5: .*no AM and PM"),
+        ([f"{(6 + 5 * n) % 24}:00:00" for n in range(7)], "line 6: .*after midnight"),
+    ],
+)
+def test_a_clock_that_comes_round_is_refused(tracks_of, times, message):
+    with pytest.raises(InputError, match=message):
+        tracks_of(a=clocked(times))
+
+
+def test_a_clock_that_only_starts_again_for_the_next_robot_or_day_is_read(tracks_of):
+    rows = [f"{robot},{minute:02}:00.0,0,0" for robot in "ab" for minute in range(0, 60, 10)]
+    assert tracks_of(all="\n".join(["id,time,x,y", *rows])).duration == 3000
+    days = [f"2024-05-0{day} {hour}:00:00" for day in (1, 2) for hour in (2, 7, 12)]
+    assert tracks_of(a=clocked(days)).duration == 34 * 3600
+
+
+@pytest.mark.parametrize(
+    "date", ["Jan 2024", "1/2", "2024-13-01", "2024-02-30", "2024-02", "13/13/24"]
+)
+def test_a_date_is_never_completed_or_reordered_to_make_it_possible(tracks_of, date):
+    with pytest.raises(InputError, match="not a possible date"):
+        tracks_of(a=f"date;time;x;y\n{date};7:00:00;0;0\n{date};7:00:01;0;0\n")
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [
+        ("visible", "true", "false"),
+        ("Visible,manually-marked-outlier", "TRUE,TRUE", "FALSE,"),
+        ("algorithm-marked-outlier,manually-marked-outlier", ",", "true,"),
+        ("outlier", "0", "1"),
+    ],
+)
+def test_rows_marked_as_outliers_are_left_out_however_many(tracks_of, heading, good, bad):
+    rows = [f"{t},{t},0,{good}" for t in range(4)] + [f"{t},6000,0,{bad}" for t in (1, 1.5)]
+    tracks = tracks_of(a="\n".join([f"time,x,y,{heading}", *rows]))
+    assert xs(tracks, 0, (0, 1, 1.5, 3)) == [0, 1, 1.5, 3]
+    assert tracks.notes[0].endswith("line 6: marked as an outlier, as are 1 more rows")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (",70,70,0", "id is missing"),
+        ("NA,70,70,0", "id is missing"),
+        ("a,70", "2 cells where 4"),
+        ("a,70,70,0a,70,70,0", "7 cells where 4"),
+        ("a,70,7$GP,0", "x '7$GP' is not a finite number"),
+        ("a,70,70,inf", "y 'inf' is not a finite number"),
+        ("a,7@,70,0", "time '7@' is not a finite number"),
+        ("a,70,1e30,0", "x '1e30' is beyond"),
+    ],
+)
+def test_one_garbled_row_in_a_long_table_is_left_out_with_a_warning(tracks_of, caplog, row, cause):
+    rows = [row if t == 70 else f"a,{t},{t},0" for t in range(150)]
+    tracks = tracks_of(all="\n".join(["id,time,x,y", *rows]))
+    assert tracks.ids == ("a",)
+    assert xs(tracks, 0, (69, 70, 71)) == [69, None, 71]
+    assert f"line 72: {cause}" in caplog.text
+    with pytest.raises(InputError, match="line 72"):
+        tracks_of(all="\n".join(["id,time,x,y", *rows[:70], *[row.replace("NA", "")] * 5]))
+
+
+def test_a_fast_trackers_uneven_steps_and_dropouts_are_no_absence(tracks_of):
+    random = np.random.default_rng(1)
+    files = {}
+    for robot, start in enumerate((0, 0.004, 0.03)):
+        times = start + np.cumsum([0, *random.choice([0.01] * 8 + [0.02, 0.04], 600)])
+        rows = [f"{t},{t if n % 50 != 7 else ''},0" for n, t in enumerate(times[times < 5])]
+        files[f"r{robot}"] = "\n".join(["time,x,y", *rows])
+    tracks = tracks_of(**files)
+    for time in np.linspace(0, tracks.duration, 2000):
+        np.testing.assert_allclose(tracks.at(time)[:, 0], time, atol=0.09)
+
+
+def test_no_gap_shorter_than_a_tick_is_an_absence(tmp_path):
+    (tmp_path / "a.csv").write_text(clocked([0, 1, 2, 3, 4, 5, 9, 10, 11]))
+    assert xs(read_tracks([tmp_path], 1, tick=1), 0, [7]) == [None]
+    assert xs(read_tracks([tmp_path], 1, tick=5), 0, [7]) == [5.5]
+
+
+POSE_FILES = {
+    "TUM": ("# ground truth\n# timestamp tx ty tz qx qy qz qw", "{s}.5 {x} 2 3 0 0 0 1"),
+    "TUM with no header": ("", "{s}.5 {x} 2 3 0 0 0.6 0.8"),
+    "TUM with a label": ("# Format: timestamp, tx, ty, tz", "{s}.5 {x} 2 3"),
+    "EuRoC": (
+        "#timestamp [ns], p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_x [], v_RS_R_x [m s^-1]",
+        "{s}500000000,{x},2,3,0,9",
+    ),
+    "rostopic": (
+        "%time,field.header.stamp,field.pose.pose.position.x,field.pose.pose.position.y,"
+        "field.pose.pose.position.z,field.pose.pose.orientation.x,field.twist.twist.linear.x",
+        "{s}000000000,0,{x},2,3,0,9",
+    ),
+    "deviations": (
+        "% Time [s]    x [cm]    x std-dev [m]    y [m]    z [m]   sigma y",
+        "{s}.0 \t {x}00 \t 0.1 \t 2 \t 3 \t 0.1",
+    ),
+    "a time zone": ("t,tz,x,y,pos_z", "{s},UTC,{x},2,3"),
+}
+
+
+@pytest.mark.parametrize("kind", POSE_FILES)
+def test_the_trajectory_files_of_robotics_data_sets_are_read(tracks_of, kind):
+    header, row = POSE_FILES[kind]
+    tracks = tracks_of(a="\n".join([header, *(row.format(s=1700000000 + n, x=n) for n in (1, 3))]))
+    assert tracks.duration == 2
+    np.testing.assert_allclose(tracks.at(1), [[2, 2, 3]])
+
+
+def test_seconds_and_nanoseconds_in_two_columns_add_up(tracks_of):
+    tracks = tracks_of(a="#sec,nsec,x,y\n1700000000,0,0,0\n1700000000,500000000,1,0\n")
+    assert (tracks.duration, xs(tracks, 0, [0.25])) == (0.5, [0.5])
+
+
+def test_rows_with_no_header_are_poses_only_if_they_hold_a_rotation(tracks_of):
+    kitti = tracks_of(a="1 0 0 4 0 1 0 5 0 0 1 6\n0 1 0 5 -1 0 0 5 0 0 1 6\n")
+    np.testing.assert_allclose(kitti.at(0.05), [[4.5, 5, 6]])
+    with pytest.raises(InputError, match="not TUM or KITTI poses"):
+        tracks_of(a="0 1 2 3 4 5 6 7\n1 1 2 3 4 5 6 7\n")
+
+
+VICON = """Objects
+2
+,,Global Angle r1:r1,,,,,,Global Angle cart:top,,,,,
+Frame,Sub Frame,RX,RY,RZ,TX,TY,TZ,RX,RY,RZ,TX,TY,TZ
+,,rad,rad,rad,mm,mm,mm,rad,rad,rad,mm,mm,mm
+1,0,0,0,0.1,1000,50,75,0,0,0,0,0,0
+2,0,0,0,0.1,2000,50,75,,,,,,
+3,0,0,0,0.1,3000,50,75,0,0,0,500,0,0
+
+Devices
+1000
+"""
+
+
+@pytest.mark.parametrize(
+    "text", [VICON, f"sep=,\n{VICON}", VICON.replace(",", ";").replace(".", ",")]
+)
+def test_a_vicon_export_gives_its_bodies_at_its_own_frame_rate(tracks_of, text):
+    tracks = tracks_of(take=text)
+    assert (tracks.ids, tracks.duration) == (("r1", "cart:top"), 1)
+    np.testing.assert_allclose(tracks.at(0.75)[0], [2.5, 0.05, 0.075])
+    assert xs(tracks, 1, (0, 0.5, 1)) == [0, None, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "maker"),
+    [
+        (VICON[:130], "Vicon export"),
+        ("Format Version,1.23,Take Name,a\n\nFrame,Time,X,Y,Z\n0,0,1,2,3\n1,1,1,2,3", "Motive"),
+        ("NO_OF_FRAMES\t2\nFrame\tTime\tX\tY\tZ\n0\t0\t1\t2\t3\n", "Qualisys"),
+    ],
+)
+def test_a_motion_capture_that_cannot_be_read_is_named(tracks_of, text, maker):
+    with pytest.raises(InputError, match=maker):
+        tracks_of(take=text)

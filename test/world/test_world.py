@@ -9,11 +9,13 @@ from coop_direction.world import graphs
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario import Scenario
 from coop_direction.world.sensors import CentralServer, SensorBank
+from coop_direction.world.spectrum import algebraic_connectivity, laplacian_of
 
 
 @pytest.mark.parametrize("robots", [2, 40, 400])
 def test_a_line_has_its_closed_form_connectivity(robots):
-    found = graphs.algebraic_connectivity(graphs.named_links("line", robots), np.ones(robots, bool))
+    line = laplacian_of(graphs.named_links("line", robots), np.ones(robots, bool))
+    found = algebraic_connectivity(line)
     assert found == pytest.approx(2 - 2 * math.cos(math.pi / robots), rel=1e-8)
 
 
@@ -21,7 +23,8 @@ def test_an_absent_robot_has_no_links_and_does_not_split_the_swarm():
     positions = np.array([[0, 0, 0], [np.nan] * 3, [1, 0, 0]])
     links = graphs.links_within(positions, 1.0)
     assert links.tolist() == [[0, 2]]
-    assert graphs.algebraic_connectivity(links, np.array([True, False, True])) == pytest.approx(2)
+    pair = laplacian_of(links, np.array([True, False, True]))
+    assert algebraic_connectivity(pair) == pytest.approx(2)
 
 
 def test_one_way_links_leave_the_swarm_strongly_connected():
@@ -63,3 +66,8 @@ def test_a_trial_gets_the_same_readings_alone_and_among_others():
 def test_a_roster_that_cannot_be_is_refused(keys, complaint):
     with pytest.raises(InputError, match=complaint):
         Roster(Scenario.load(keys))
+
+
+def test_too_many_links_are_refused_before_they_are_listed():
+    with pytest.raises(InputError, match="199,990,000 links, and the limit is 2,000,000"):
+        Roster(Scenario(robots=20_000, spacing=0.001, still=True))

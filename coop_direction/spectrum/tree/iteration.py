@@ -1,9 +1,9 @@
 """One node's part in a LOBPCG iteration on three problems at once.
 
 The problems are λ₂ of L, the largest eigenvalue of L, and the smallest of L_w + diag(p). They
-share every exchange and the one sum. The preconditioner is a Chebyshev polynomial in
-D⁻¹(A − θ), with D the diagonal of A: its spectrum ends at 2 whatever the graph, and each of
-its exchanges costs one round where a sum costs twice the tree's depth.
+share every exchange and the one sum, and the first two carry a random guard vector.
+The preconditioner is a Chebyshev polynomial in D⁻¹(A − θ), with D the diagonal of A: its spectrum
+ends at 2 whatever the graph.
 """
 
 import contextlib
@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from coop_direction.spectrum.partitioned.lobpcg import Goal, Lobpcg
-from coop_direction.spectrum.partitioned.operations import Array, Exchange, Program, Reduce
+from coop_direction.spectrum.lobpcg.iteration import Goal, Lobpcg
+from coop_direction.spectrum.lobpcg.operations import Array, Exchange, Program, Reduce
 
 COLUMNS = 5
 """The Fiedler vector, its guard, the top vector, its guard, and the learning rate's vector."""
@@ -25,7 +25,7 @@ MAX_ENTRY = 1e100
 _BLOCKS = (slice(0, 2), slice(2, 4), slice(4, 5))
 _BASES = (slice(0, 6), slice(6, 12), slice(12, 15))
 _TERMS = (slice(0, 51), slice(51, 95), slice(95, 108))
-_ANSWERS = (slice(0, 34), slice(34, 64), slice(64, 74))
+_ANSWERS = (slice(0, 33), slice(33, 62), slice(62, 71))
 TERMS, ANSWERS = _TERMS[-1].stop, _ANSWERS[-1].stop
 
 # A polynomial shrinks the unwanted part of the spectrum by about e to this power.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coop_direction.network.wire import MAX_BODY, Reader, WireError
-from coop_direction.spectrum.partitioned.operations import Array
+from coop_direction.spectrum.lobpcg.operations import Array
 from coop_direction.spectrum.tree.iteration import ANSWERS, COLUMNS, MAX_DEGREE, MAX_ENTRY, TERMS
 
 MAX_ACKNOWLEDGED = 24

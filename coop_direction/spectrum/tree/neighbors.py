@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from coop_direction.network.wire import Envelope
 from coop_direction.spectrum.links import CURRENT, FADING, OPEN, SILENCE
-from coop_direction.spectrum.rows import robot_id
+from coop_direction.spectrum.tags import node_tag
 from coop_direction.spectrum.tree.messages import Notice
 
 _GREETING = 2.0
@@ -58,7 +58,8 @@ class Neighbors:
         if heard is None or heard.boot != envelope.boot:
             if name not in self._codes:
                 return False
-            heard = Neighbor(robot_id(name), notice, envelope.boot, 0, time, self._codes[name])
+            tag = node_tag(name, envelope.boot)
+            heard = Neighbor(tag, notice, envelope.boot, 0, time, self._codes[name])
             self._heard[name] = heard
             self._list()
         elif (heard.sequence - envelope.sequence) % 2**32 < 2**31:

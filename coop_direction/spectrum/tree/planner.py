@@ -1,4 +1,8 @@
-"""The root's choices: whether to believe a sum, how long the next polynomial is, when to rest."""
+"""The root's choices: whether to believe a sum, how long the next polynomial is, when to rest.
+
+A step of the polynomial costs one round and a sum costs twice the tree's depth, so the polynomial
+is long and the sums are few. Every cycle starts from the last vectors.
+"""
 
 import math
 

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 TO_ROS, TO_GAZEBO = "GZ_TO_ROS", "ROS_TO_GZ"
-CLOCK, ODOMETRY, TWIST = (
+CLOCK, ODOMETRY, SCAN, TWIST = (
     "rosgraph_msgs/msg/Clock",
     "nav_msgs/msg/Odometry",
+    "sensor_msgs/msg/LaserScan",
     "geometry_msgs/msg/Twist",
 )
 
 
-def bridge_entries(names: Sequence[str]) -> list[dict[str, str]]:
-    """One clock, and each robot's odometry and commands.
+def bridge_entries(names: Sequence[str], lidars: bool = False) -> list[dict[str, str]]:
+    """One clock, and each robot's odometry, commands and scans.
 
     Both names are absolute, since the bridge applies no namespace on Gazebo's side. Each entry
     has a direction: the default is both ways, and a clock sent back makes Gazebo give up its own.
@@ -20,6 +21,8 @@ def bridge_entries(names: Sequence[str]) -> list[dict[str, str]]:
     for name in names:
         entries.append(_entry(f"{name}/odom", f"/model{name}/odometry", ODOMETRY, TO_ROS))
         entries.append(_entry(f"{name}/cmd_vel", f"/model{name}/cmd_vel", TWIST, TO_GAZEBO))
+        if lidars:
+            entries.append(_entry(f"{name}/scan", f"/model{name}/scan", SCAN, TO_ROS))
     return entries
 
 

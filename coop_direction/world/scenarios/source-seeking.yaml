@@ -11,7 +11,6 @@ field:
     - {at: [14.5, 5.5], width: 12, strength: 50}
 robot:
   base: differential
-  gain: 0.75
   max_speed: 0.9
   max_acceleration: 2.0
   max_turn_rate: 2.5

@@ -1,0 +1,110 @@
+"""What a few seconds of listening show of a live system, and the form of a verdict on it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from coop_direction.robot.status import Status
+
+
+class Endpoint(NamedTuple):
+    """One publisher or subscription. `node` is a full name; `kind` is like `nav_msgs/Odometry`."""
+
+    node: str
+    topic: str
+    kind: str
+    publishes: bool
+
+
+class Clash(NamedTuple):
+    """Two ends of a topic whose QoS do not match."""
+
+    publisher: Endpoint
+    subscription: Endpoint
+    reason: str
+
+
+class Process(NamedTuple):
+    """The first and last status heard from one start of a node. `name` is its namespace."""
+
+    name: str
+    first: Status
+    last: Status
+    first_at: float
+    last_at: float
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`robot_nodes` and `eigen_nodes` map a namespace to its nodes, as the ROS graph lists them."""
+
+    robots: Sequence[Process] = ()
+    eigens: Sequence[Process] = ()
+    robot_nodes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    eigen_nodes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    endpoints: Sequence[Endpoint] = ()
+    clashes: Sequence[Clash] = ()
+    domain: int = 0
+    gradients: Sequence[Process] = ()
+
+    @cached_property
+    def newest(self) -> dict[str, Process]:
+        """Each robot once, by name."""
+        return {p.name: p for p in sorted(self.robots, key=lambda p: (p.name, p.last_at))}
+
+    @cached_property
+    def names(self) -> list[str]:
+        return sorted({*self.newest, *self.robot_nodes})
+
+    @cached_property
+    def by_topic(self) -> Mapping[str, list[Endpoint]]:
+        return self._grouped("topic")
+
+    @cached_property
+    def _by_node(self) -> Mapping[str, list[Endpoint]]:
+        return self._grouped("node")
+
+    def _grouped(self, key: str) -> dict[str, list[Endpoint]]:
+        groups = defaultdict(list)
+        for endpoint in self.endpoints:
+            groups[getattr(endpoint, key)].append(endpoint)
+        return dict(groups)
+
+    def own(self, robot: str, *kinds: str, publishes: bool = False) -> Endpoint | None:
+        """A robot's end of a topic. It is found by its type, since topics may be remapped."""
+        for node in self.robot_nodes.get(robot, ()):
+            for endpoint in self._by_node.get(node, ()):
+                if endpoint.kind in kinds and endpoint.publishes == publishes:
+                    return endpoint
+        return None
+
+    def facing(self, endpoint: Endpoint | None) -> Iterator[Endpoint]:
+        """The other ends of an endpoint's topic, of any type."""
+        if endpoint is not None:
+            ends = self.by_topic[endpoint.topic]
+            yield from (end for end in ends if end.publishes != endpoint.publishes)
+
+
+class Finding(NamedTuple):
+    """`level` is `error` for what stops the swarm from working as meant, or else `warning`."""
+
+    level: str
+    code: str
+    robots: tuple[str, ...]
+    message: str
+    advice: str
+
+
+def error(code: str, robots: Collection[str], message: str, advice: str) -> Finding:
+    return Finding("error", code, tuple(sorted(robots)), message, advice)
+
+
+def warning(code: str, robots: Collection[str], message: str, advice: str) -> Finding:
+    return Finding("warning", code, tuple(sorted(robots)), message, advice)
+
+
+def listed(names: Collection[str], most: int = 6) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(sorted(names)[:most]) + more

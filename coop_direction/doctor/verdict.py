@@ -1,0 +1,36 @@
+"""All findings on a snapshot, errors first."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from coop_direction.doctor.snapshot import Finding, Snapshot, error, listed, warning
+from coop_direction.doctor.swarm import swarm_faults
+from coop_direction.doctor.wiring import wiring_faults
+
+
+def examine(snapshot: Snapshot) -> list[Finding]:
+    if not snapshot.names:
+        advice = (
+            "Use the robots' ROS_DOMAIN_ID, RMW_IMPLEMENTATION, discovery and security settings."
+        )
+        return [error("no_robots", [], f"no robot is in ROS domain {snapshot.domain}", advice)]
+    findings = [*wiring_faults(snapshot), *swarm_faults(snapshot)]
+    explained = {robot for found in findings if found.level == "error" for robot in found.robots}
+    findings += _own_warnings(snapshot, explained)
+    return sorted(dict.fromkeys(findings), key=lambda found: found.level != "error")
+
+
+def _own_warnings(snapshot: Snapshot, explained: set[str]) -> Iterator[Finding]:
+    """What nodes say themselves, of a faulty sensor for one. On a robot in error it is an echo."""
+    for role, processes, echoes in (
+        ("robot", snapshot.newest.values(), explained),
+        ("eigen", snapshot.eigens, explained),
+        ("gradient", snapshot.gradients, set()),  # It knows why a robot has no readings.
+    ):
+        said = defaultdict(list)
+        for process in processes:
+            if process.last.warning and process.name not in echoes:
+                said[process.last.warning].append(process.name)
+        for text, names in said.items():
+            message = f"the {role} node of {listed(names)} says: {text}"
+            yield warning("node_warning", names, message, "Its values are on /diagnostics.")

@@ -1,0 +1,1 @@
+"""Where a robot wishes to go. Nothing here can make it unsafe."""

@@ -1,0 +1,194 @@
+"""What a robot knows of the walls, and the ways round them.
+
+It knows its map, if it has one, and what its lidar has seen and not since seen through. Listed
+obstacles, and robots that are parked or dead, are in the way too. All else counts as free.
+Ways are found by Dijkstra's method on a square lattice round the robot, which is made larger only
+when the smallest holds no way.
+"""
+
+import cmath
+import functools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
+
+from coop_direction.motion.floor import FloorPlan, Places, distances_to_line
+from coop_direction.motion.parameters import MotionParameters
+from coop_direction.motion.safety.lookout import reach
+from coop_direction.motion.safety.silence import Resting
+from coop_direction.motion.safety.walls import RANGE_ERROR, Walls
+from coop_direction.motion.steering import Peer
+from coop_direction.sensing.lidar import Sweep
+
+SIDES = (56, 112, 280)
+"""Nodes along the side of each lattice."""
+
+_SHIFT = 8  # nodes by which a lattice moves at a time, so that robots share the map's part in it
+_SHYNESS = 2.0  # extra cost of a step with walls all round, which keeps a way to the middle
+_MOVES = np.array([1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j])
+
+
+class Ways:
+    """The cheapest way from the robot to each of `places`. `costs` are in metres of open floor."""
+
+    def __init__(self, nodes: Places, costs: NDArray[np.float64], before: NDArray) -> None:
+        self._nodes, self._before = nodes, before
+        self._reached = np.flatnonzero(costs < math.inf)
+        self.places, self.costs = nodes[self._reached], costs[self._reached]
+
+    def to_best(self, penalties: NDArray[np.float64]) -> list[complex]:
+        """The way to the place with the least penalty."""
+        steps = [int(self._reached[penalties.argmin()])]
+        while (previous := self._before.item(steps[-1])) >= 0:
+            steps.append(previous)
+        return self._nodes[steps[::-1]].tolist()
+
+
+class Chart:
+    """`pitch` is the distance between the lattice's nodes, m."""
+
+    def __init__(self, parameters: MotionParameters, floor: FloorPlan | None) -> None:
+        walls = Walls(parameters, floor)
+        self.pitch = max(parameters.safety_distance / 2, 0.05)
+        self._floor, self._spacing = floor, walls.spacing
+        # A way leaves room to move in, and no step of it can jump a wall.
+        self._mapped_margin = max(walls.mapped_margin + RANGE_ERROR, self.pitch)
+        self._seen_margin = max(walls.seen_margin + RANGE_ERROR, self.pitch)
+        self._arena, self._arena_margin = parameters.arena, parameters.wall_distance
+        self._seen: Places = np.empty(0, complex)
+        self._apart = parameters.safety_distance + parameters.position_error
+        self._posts = [
+            (complex(x, y), r + parameters.wall_distance) for x, y, r in parameters.discs
+        ]
+        self._discs = self._posts
+
+    def note_robots(self, peers: Sequence[Peer], resting: Sequence[Resting]) -> None:
+        """Take those that will not move out of the way, with the room that the guard gives them."""
+        self._discs = list(self._posts)
+        for _, (x, y, _), age, _, share in peers:
+            if share.parked:
+                self._discs.append((complex(x, y), self._apart + reach(share, age)))
+        for start, run, spread, _ in resting:
+            half = complex(*run[:2]) / 2
+            self._discs.append((complex(*start[:2]) + half, self._apart + spread + abs(half)))
+
+    def note(self, sweep: Sweep, peers: Sequence[Peer]) -> None:
+        """Remember a scan, but for the neighbours in it that will move on."""
+        points = sweep.points
+        for _, (x, y, _), age, _, share in peers:
+            if not share.parked:
+                drift = share.position_error + share.max_speed * (age + share.lag)
+                body = share.safety_distance / 2 + drift + RANGE_ERROR
+                points = points[np.abs(points - complex(x, y)) > body]
+        points = np.concatenate([points, self._seen[~self._forgotten(sweep)]])
+        squares = (points - sweep.origin) * (2 / self.pitch)
+        keys = np.floor(squares.real + sweep.origin.real * 2 / self.pitch % 1) * 2**24
+        keys += np.floor(squares.imag + sweep.origin.imag * 2 / self.pitch % 1)
+        self._seen = points[np.unique(keys, return_index=True)[1]]
+
+    def is_clear(self, start: complex, end: complex) -> bool:
+        """Whether the robot fits all along the line."""
+        if abs(end - start) < self.pitch:
+            return True
+        known = [(self._seen, self._seen_margin)]
+        if self._floor is not None:
+            within = math.ceil(abs(end - start) / 2 + self._mapped_margin)
+            points = self._floor.points_near((start + end) / 2, within, self._spacing)
+            known.append((points, self._mapped_margin))
+        if self._discs:
+            centers, radii = np.array(self._discs).T
+            known.append((centers, radii.real))
+        return all(
+            not len(points) or (distances_to_line(points, start, end) > margin).all()
+            for points, margin in known
+        )
+
+    def searches(self, own: complex, sides: Sequence[int] = SIDES) -> Iterator[Ways]:
+        """The ways on ever larger lattices. There are none if the robot is hemmed in."""
+        for side in sides:
+            shifts = own / (self.pitch * _SHIFT)
+            center = complex(round(shifts.real), round(shifts.imag)) * _SHIFT
+            corner = (center - (1 + 1j) * (side // 2)) * self.pitch
+            spots, neighbors, lengths, starts = _lattice(side)
+            nodes = corner + spots * self.pitch
+            blocked = self._blocked(nodes, corner, side)
+            prices = 1 + _SHYNESS * ndimage.uniform_filter(blocked.astype(float), 5)
+            prices[blocked] = math.inf
+            prices = self.pitch * prices.ravel()
+            gaps = np.abs(nodes - own)
+            gaps[blocked.ravel()] = math.inf
+            home = int(gaps.argmin())
+            if gaps[home] > 2 * self._seen_margin:
+                return
+            graph = csr_matrix((lengths * prices[neighbors], neighbors, starts), (side**2,) * 2)
+            costs, before = dijkstra(graph, indices=home, return_predecessors=True, limit=1e12)
+            yield Ways(nodes, costs, before)
+
+    def _blocked(self, nodes: Places, corner: complex, side: int) -> NDArray[np.bool_]:
+        blocked = _covered((self._seen - corner) / self.pitch, self._seen_margin / self.pitch, side)
+        if self._floor is not None:
+            blocked |= _mapped(
+                self._floor, corner, side, self.pitch, self._mapped_margin, self._spacing
+            )
+        for center, radius in self._discs:
+            if abs(center - corner) < 1.5 * side * self.pitch + radius:
+                blocked |= (np.abs(nodes - center) < radius).reshape(side, side)
+        if self._arena:
+            west, south, east, north = self._arena
+            x, y = nodes.real, nodes.imag
+            room = np.minimum.reduce([x - west, y - south, east - x, north - y])
+            blocked |= (room < self._arena_margin).reshape(side, side)
+        return blocked
+
+    def _forgotten(self, sweep: Sweep) -> NDArray[np.bool_]:
+        """The points that are beyond any lattice, or that three beams in a row now pass."""
+        offsets = self._seen - sweep.origin
+        distances, ranges = np.abs(offsets), np.minimum(sweep.ranges, sweep.range_max)
+        ranges = np.minimum(ranges[1:-1], np.minimum(ranges[:-2], ranges[2:]))
+        passed = np.concatenate([ranges[:1], ranges, ranges[-1:], [0.0]])
+        step = sweep.angle_increment or math.tau
+        angles = np.angle(offsets * cmath.rect(1.0, -sweep.first_angle))
+        beams = (angles / step + 0.5) % (math.tau / abs(step))
+        passed = passed[np.minimum(beams, len(passed) - 1).astype(np.intp)]
+        return (passed > distances + self._seen_margin) | (distances > SIDES[-1] * self.pitch)
+
+
+@functools.lru_cache(maxsize=len(SIDES))
+def _lattice(side: int) -> tuple[Places, NDArray[np.int32], NDArray[np.float64], NDArray[np.int32]]:
+    """The nodes, and the steps between them in the form of a sparse matrix."""
+    rows, columns = np.divmod(np.arange(side * side), side)
+    spots = columns + 1j * rows
+    ends = spots[:, None] + _MOVES
+    inside = (np.minimum(ends.real, ends.imag) >= 0) & (np.maximum(ends.real, ends.imag) < side)
+    neighbors = (ends.imag * side + ends.real)[inside].astype(np.int32)
+    starts = np.append(0, inside.sum(axis=1).cumsum()).astype(np.int32)
+    return spots, neighbors, (inside * np.abs(_MOVES))[inside], starts
+
+
+@functools.lru_cache(maxsize=256)
+def _mapped(
+    floor: FloorPlan, corner: complex, side: int, pitch: float, margin: float, spacing: float
+) -> NDArray[np.bool_]:
+    half = side * pitch / 2
+    points = floor.points_near(corner + (1 + 1j) * half, 1.5 * half + margin, spacing)
+    return _covered((points - corner) / pitch, margin / pitch, side)
+
+
+def _covered(spots: Places, margin: float, side: int) -> NDArray[np.bool_]:
+    """The nodes within `margin` of any spot. Both are counted in pitches."""
+    rim = math.ceil(margin)
+    middle = spots - (1 + 1j) * (side - 1) / 2
+    spots = spots[np.maximum(np.abs(middle.real), np.abs(middle.imag)) < side / 2 + rim]
+    # Along each row near a spot the covered nodes form one run. Mark its two ends, and add up.
+    rows = np.floor(spots.imag)[:, None] + np.arange(1 - rim, rim + 1)
+    squares = margin * margin - (rows - spots.imag[:, None]) ** 2
+    crossed = (squares > 0) & (rows >= 0) & (rows < side)
+    x, half = spots.real[np.nonzero(crossed)[0]], np.sqrt(squares[crossed])
+    ends = np.clip(np.ceil([x - half, x + half]), 0, side) + rows[crossed] * (side + 1)
+    opened, closed = (np.bincount(end, minlength=side * (side + 1)) for end in ends.astype(np.intp))
+    return ((opened - closed).cumsum() > 0).reshape(side, side + 1)[:, :side]

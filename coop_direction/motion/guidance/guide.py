@@ -1,0 +1,172 @@
+"""Makes a robot's wish: the velocity that it would take if nothing forbade it.
+
+The wish starts as the search's velocity. A route leads it round walls. A formation, a probe and a
+weave add to it. Rejoining a lost part of the swarm or giving way to a neighbour replaces it.
+A detour bends it round what stands still.
+"""
+
+import math
+from collections.abc import Sequence
+
+from coop_direction.motion.briefing import Briefing
+from coop_direction.motion.guidance.detour import Detour
+from coop_direction.motion.guidance.formation import Formation
+from coop_direction.motion.guidance.reunion import Reunion
+from coop_direction.motion.guidance.route import Route
+from coop_direction.motion.guidance.search import Search
+from coop_direction.motion.guidance.stalls import Stalls
+from coop_direction.motion.guidance.station import Station
+from coop_direction.motion.parameters import MotionParameters
+from coop_direction.motion.safety.barriers import STILL, Barrier, Kind, limited, plus, scaled
+from coop_direction.motion.safety.guard import LOOKAHEAD, View
+from coop_direction.motion.share import MotionShare
+from coop_direction.motion.states import State
+from coop_direction.motion.steering import Surroundings
+from coop_direction.network.pose import Point
+
+_WEAVE_SHARE = 0.5  # of max_speed
+_IN_PLACE = 0.2  # of max_speed; a formation that asks for less is close enough to rest in
+
+
+class Guide:
+    def __init__(
+        self, parameters: MotionParameters, name: str, briefing: Briefing, standing: MotionShare
+    ) -> None:
+        self._limits = limits = parameters
+        self._detour = Detour(limits)
+        self._route = Route(limits, name, briefing.floor, standing)
+        self._stalls = Stalls(limits, name)
+        self._search = Search(limits)
+        self._station = Station(limits)
+        self._reunion = Reunion(limits, name)
+        in_formation = limits.drive and limits.formation != "none"
+        self._formation = Formation(limits, name, briefing, standing) if in_formation else None
+        self._started_at = math.nan
+        self._now = math.nan
+        self._probing = self._halted = False
+        self._barriers: Sequence[Barrier] = ()
+
+    @property
+    def state(self) -> State:
+        state = self._search.state
+        if self._reunion.tow:
+            return State.REJOINING
+        if self._stalls.stalled and state.kind == "moving":
+            return State.BLOCKED
+        if self._stalls.leader:
+            return State.FOLLOWING
+        return State.SEARCHING if self._probing and state.kind != "moving" else state
+
+    @property
+    def in_field(self) -> bool:
+        return self._search.in_field
+
+    @property
+    def activity(self) -> str:
+        if self._stalls.leader:
+            return f"giving way to {self._stalls.leader}"
+        return self.state.meaning
+
+    def wish(self, around: Surroundings, view: View) -> Point:
+        limits = self._limits
+        if math.isnan(self._started_at):
+            self._started_at = around.now
+        self._now, self._barriers, self._probing = around.now, view.barriers, any(around.probe)
+        wish = self._search.step(around, view, self._stalls.stalled)
+        meeting = self._reunion.step(around.now, around.pose[:3], view)
+        self._halted = view.halted
+        if view.halted:
+            if not view.barriers:  # A stop for a neighbour is too brief to give up a place for.
+                self._stand_down()
+            return STILL
+        if not limits.safety_filter:
+            plain = wish if limits.gain is None else self._search.plain(around)
+            return self._with_probe(plain, around.probe)
+        return self._among_others(wish, meeting, around, view)
+
+    def tell(self, share: MotionShare, own: Point) -> MotionShare:
+        """The guard's share, with what neighbours need to move with this robot."""
+        return share._replace(
+            stalled=self._stalls.stalled,
+            turn=self._search.peak.news(self._now),
+            anchor=self._formation.anchor_from(own) if self._formation else None,
+            tow=self._reunion.tow or self._stalls.tow,
+            partners=self._reunion.partners,
+            course=self._route.course,
+        )
+
+    def warning(self) -> str | None:
+        if self.state in (State.NO_SIGNAL, State.SENSORS_DISAGREE) and not self._halted:
+            return self.state.meaning
+        return self._stalls.complaint(self._barriers)
+
+    def _stand_down(self) -> None:
+        self._stalls.reset()
+        self._station.leave()
+        self._route.leave()
+        if self._formation:
+            self._formation.leave()
+
+    def _with_probe(self, wish: Point, probe: Point) -> Point:
+        most = self._limits.max_speed
+        return limited(plus(wish, probe, most), most) if self._probing else wish
+
+    def _among_others(
+        self, wish: Point, meeting: Point | None, around: Surroundings, view: View
+    ) -> Point:
+        own, peers, barriers = around.pose[:3], view.peers, view.barriers
+        if self._probing:
+            self._stand_down()
+            wish = self._with_probe(wish, around.probe)
+        else:
+            wish = self._route.steer(wish, around, view)
+        if self._formation and (self._probing or self._route.detouring):
+            self._formation.leave()
+        elif self._formation:
+            wish = self._formation.steer(own, wish, peers, barriers, view.elapsed)
+        if self._limits.weave:
+            wish = self._weaving(wish, around.now)
+        wish = meeting or self._stalls.give_way(own, wish, peers, barriers)
+        wish = self._resting(wish, own, view)
+        if barriers:
+            wish = self._heeding(around.connectivity, wish)
+            parked = {peer.name for peer in peers if peer.share.parked}
+            discs = [b for b in barriers if b.kind is Kind.OBSTACLE]
+            if self._stalls.jammed and any(b.gap < self._limits.safety_distance for b in discs):
+                parked = {peer.name for peer in peers}
+            discs += [b for b in barriers if b.kind is Kind.ROBOT and b.name in parked]
+            if discs:
+                wish = self._detour.bend(own, wish, discs, math.hypot(*wish) * LOOKAHEAD)
+        self._stalls.note(wish, view.velocity, view.elapsed)
+        return wish
+
+    def _resting(self, wish: Point, own: Point, view: View) -> Point:
+        """At a peak, hold the place that the formation gives, or else the robot's own."""
+        at_peak = self._search.peak.bracketed and self._search.state.kind != "moving"
+        if at_peak and self._formation:
+            return wish if math.hypot(*wish) > _IN_PLACE * self._limits.max_speed else STILL
+        if at_peak and not any(wish) and not any(b.breach > 0 for b in view.barriers):
+            return self._station.hold(own, view)
+        self._station.leave()
+        return wish
+
+    def _heeding(self, connectivity: float | None, wish: Point) -> Point:
+        """The eigen node's advice. Zero comes from a robot on its own, and says nothing."""
+        threshold = self._limits.slow_below_connectivity
+        if not connectivity or connectivity >= threshold:
+            return wish
+        near = self._limits.max_speed * self._limits.horizon
+        if not any(barrier.kind is Kind.LINK and barrier.gap < near for barrier in self._barriers):
+            return wish
+        return scaled(wish, max(0.5, connectivity / threshold))
+
+    def _weaving(self, wish: Point, now: float) -> Point:
+        limits = self._limits
+        speed = min(
+            _WEAVE_SHARE * limits.max_speed,
+            math.sqrt(limits.weave * limits.max_acceleration / 2),
+            limits.weave * limits.max_turn_rate / 2,
+        )
+        angle = (now - self._started_at) * speed / limits.weave
+        circle = (math.cos(angle), math.sin(angle), 0.0)
+        return plus(limited(wish, min(limits.max_speed - speed, 2 * speed)), circle, speed)

@@ -1,0 +1,1 @@
+"""What a robot is allowed to do, whatever it wishes."""

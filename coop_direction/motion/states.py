@@ -1,0 +1,30 @@
+"""What a robot is doing, or why it is not, in one word."""
+
+import enum
+
+
+class State(str, enum.Enum):
+    """`kind` is moving, resting, waiting or fault. `meaning` is a line for a legend."""
+
+    kind: str
+    meaning: str
+
+    def __new__(cls, word: str, kind: str = "", meaning: str = "") -> "State":
+        state = str.__new__(cls, word)
+        state._value_, state.kind, state.meaning = word, kind, meaning
+        return state
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+    LISTENING = "listening", "waiting", "waiting for neighbours or for enough readings"
+    FOLLOWING = "following", "moving", "following the estimate"
+    SEARCHING = "searching", "moving", "moving a little to see which way the slope points"
+    SETTLED = "settled", "resting", "settled at the source"
+    NO_SIGNAL = "no_signal", "waiting", "no signal: no slope stands out from the noise"
+    SENSORS_DISAGREE = "sensors_disagree", "fault", "sensors disagree about the direction"
+    BLOCKED = "blocked", "fault", "blocked by an obstacle, a wall, a robot or a kept link"
+    REJOINING = "rejoining", "moving", "looking for the robots that a lost neighbour linked it to"
+    POSITION_IN_DOUBT = "position_in_doubt", "fault", "stopped, with its position in doubt"
+    PARKED = "parked", "waiting", "not driving, or not enabled"
+    ABSENT = "absent", "fault", "dead, or not heard from"

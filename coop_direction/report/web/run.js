@@ -1,0 +1,93 @@
+// The run's data, and what the plots and the map both use. A step is one of the frames that the replay kept.
+
+const byId = (id) => document.getElementById(id);
+const run = JSON.parse(byId("data").textContent);
+const COLORS = Object.fromEntries(Object.entries(run.palette).map(([name, [light]]) => [name, light]));
+const DARK = new Map(Object.values(run.palette));
+const PRESENT = 1, INFORMED = 2, FAULTY = 4, DEAD = 8;
+
+const duration = run.time.at(-1) || 1, count = run.ids.length, steps = run.kept.length;
+const robots = run.ids.map((_, robot) => robot), sensing = new Set(run.sensors);
+const values = unpack(run.robots, Float32Array), flags = unpack(run.flags, Uint8Array), states = unpack(run.states, Int8Array);
+const graphs = run.graphs.map((text) => unpack(text, run.wideLinks ? Uint32Array : Uint16Array));
+const eventKinds = [...new Set(run.events.map((event) => event.kind))];
+
+// What the reader has chosen.
+const shown = { step: steps - 1, robot: null };
+const layer = (name) => byId(`show-${name}`).checked;
+
+function unpack(text, Kind) {
+  const letters = atob(text), bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return new Kind(bytes.buffer);
+}
+
+const timeAt = (step) => run.time[run.kept[step]];
+const stepShowing = (event) => run.kept.findIndex((frame) => frame >= event.frame);
+const valueOf = (step, robot, column) => values[(step * count + robot) * run.columns.length + run.columns.indexOf(column)];
+const has = (step, robot, flag) => (flags[step * count + robot] & flag) > 0;
+const stateOf = (step, robot) => run.stateKinds[states[step * count + robot]];
+
+function positionOf(step, robot) {
+  const first = (step * count + robot) * run.columns.length;
+  return [values[first], values[first + 1]];
+}
+
+function neighborsOf(step, robot) {
+  const ends = graphs[run.graphOf[step]], found = [];
+  ends.forEach((end, at) => end === robot && found.push(ends[at ^ 1]));
+  return found.sort((a, b) => a - b);
+}
+
+const onPaper = (color) => color;
+const onDark = (color) => (DARK.get(color.slice(0, 7)) ?? color.slice(0, 7)) + color.slice(7);
+const onScreen = () => (document.documentElement.dataset.theme === "dark" ? onDark : onPaper);
+const screenPen = (canvas) => new CanvasPen(canvas, canvas.clientWidth, canvas.clientHeight, onScreen());
+
+function brief(value) {
+  if (!Number.isFinite(value)) return "–";
+  const rounded = Math.abs(value) >= 1000 && Math.abs(value) < 1e6 ? Math.round(value) : Number(value.toPrecision(3));
+  return rounded && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e6) ? rounded.toExponential() : String(rounded);
+}
+
+function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * [1, 2, 5, 10].find((factor) => factor * power >= least * 0.999);
+}
+
+function element(parent, tag, className = "", text = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+}
+
+function button(parent, text, onclick) {
+  return Object.assign(element(parent, "button", "", text), { type: "button", onclick });
+}
+
+// A mark is a function that draws with a pen at a point. A key is a mark with a label.
+function icon(parent, mark) {
+  const canvas = element(parent, "canvas", "icon");
+  mark(new CanvasPen(canvas, 18, 18, onScreen()), [9, 9]);
+  return canvas;
+}
+
+function showKey(parent, { label, mark }) {
+  const key = element(parent, "span");
+  icon(key, mark);
+  key.append(label);
+  return key;
+}
+
+const rectangle = (left, top, right, bottom) => [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
+const lineMark = (style) => (pen, [x, y]) => pen.lines([[[x - 9, y], [x + 9, y]]], style);
+const areaMark = (style) => (pen, [x, y]) => pen.lines([rectangle(x - 7, y - 5, x + 7, y + 5)], style);
+
+function eventMark(kind, size = 6) {
+  const { outline, color } = run.symbols[kind];
+  return (pen, [x, y]) => {
+    const points = [...outline, outline[0]].map(([across, up]) => [x + size * across, y - size * up]);
+    pen.lines([points], { edge: COLORS.paper, width: 3 });
+    pen.lines([points], { fill: color });
+  };
+}
+
+const eventKeys = () => eventKinds.map((kind) => ({ label: run.symbols[kind].label, mark: eventMark(kind) }));

@@ -1,0 +1,127 @@
+"""What a robot says of itself, and the one writer and one reader of that on /diagnostics.
+
+A field's name is its key. A value that is unknown is left out. Anyone may publish diagnostics,
+so a value that is absent or does not parse reads as the field's default, and spoils no other.
+"""
+
+import contextlib
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple, get_type_hints
+
+from coop_direction.network.pose import Pose
+
+_TITLE = re.compile(r"coop_direction (robot|eigen|gradient): (/\S{0,63})")
+_LARGEST = 1e15
+_FORMATS = {"position_age": ".2f", "stepsize": ".6g"}
+
+
+class Status(NamedTuple):
+    """`drive` is `off`, `driving`, or why the robot stands.
+
+    `warning` becomes the entry's message and raises its level. `details` are further keys, as
+    the update rule and the pilot word them. They are for people, and are not read back.
+    """
+
+    swarm: str = ""
+    update: str = ""
+    dimensions: int | None = None
+    radius: float = math.nan
+    neighbors: tuple[str, ...] = ()
+    fixed_neighbors: bool = False
+    readings: int = 0
+    informed: bool = False
+    position: Pose | None = None
+    position_age: float = math.inf
+    position_timeout: float = 0.0
+    position_doubt: str = ""
+    stepsize: float = math.nan
+    drive: str = ""
+    state: str = ""
+    faulty_sensors: tuple[str, ...] = ()
+    settled: bool | None = None
+    boot: int | None = None
+    position_source: str = ""
+    cmd_vel_stamped: bool = False
+    require_enable: bool = False
+    warning: str = ""
+    details: Mapping[str, str] = MappingProxyType({})
+
+
+class Counters(NamedTuple):
+    """What every node has counted since it started."""
+
+    dropped: int | None = None
+    messages: int | None = None
+    bytes: int | None = None
+    ticks: int | None = None
+    missed_ticks: int | None = None
+
+
+class Entry(NamedTuple):
+    """One node's diagnostics. Another node's `status` than a robot's holds only its warning."""
+
+    role: str
+    name: str
+    status: Status
+    counters: Counters
+
+
+def title(role: str, name: str) -> str:
+    return f"coop_direction {role}: {name}"
+
+
+def write(fields: Status | Counters) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for key, value in fields._asdict().items():
+        if isinstance(value, Mapping):
+            values = {**value, **values}
+        elif isinstance(value, Pose):
+            values[key] = " ".join(f"{part:.4f}" for part in value)
+        elif isinstance(value, tuple):
+            values[key] = " ".join(value)
+        elif isinstance(value, bool):
+            values[key] = str(value).lower()
+        elif value not in (None, "") and (not isinstance(value, float) or math.isfinite(value)):
+            values[key] = format(value, _FORMATS.get(key, ""))
+    return values
+
+
+def read(entries: Iterable[Any]) -> Iterator[Entry]:
+    """Our nodes among the `status` of a DiagnosticArray, live or from a bag."""
+    for entry in entries:
+        if ours := _TITLE.fullmatch(entry.name):
+            values = {pair.key: pair.value for pair in entry.values}
+            values["warning"] = "" if entry.level in (0, b"\0") else entry.message[:600] or "?"
+            yield Entry(ours[1], ours[2], parse(Status, values), parse(Counters, values))
+
+
+def parse(kind: type, values: Mapping[str, str]) -> Any:
+    fields = {}
+    for key, parser in _FIELDS[kind].items():
+        if key in values:
+            with contextlib.suppress(ValueError, TypeError):
+                fields[key] = parser(values[key])
+    return kind(**fields)
+
+
+def _number(text: str) -> float:
+    if not abs(number := float(text)) < _LARGEST:
+        raise ValueError(text)
+    return number
+
+
+_PARSERS: dict[Any, Callable[[str], Any]] = {
+    str: str,
+    float: _number,
+    tuple[str, ...]: lambda text: tuple(text.split()),
+    Pose | None: lambda text: Pose(*map(_number, text.split())),
+    **dict.fromkeys((bool, bool | None), lambda text: text == "true"),
+    **dict.fromkeys((int, int | None), lambda text: int(_number(text))),
+}
+_FIELDS: dict[type, dict[str, Callable[[str], Any]]] = {
+    kind: {key: _PARSERS[hint] for key, hint in get_type_hints(kind).items() if key != "details"}
+    for kind in (Status, Counters)
+}

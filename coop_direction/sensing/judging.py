@@ -1,0 +1,143 @@
+"""A sensor judges itself against the records of the others, its witnesses.
+
+Disagreement alone is no fault, since healthy sensors around a source point every way. A sensor
+comes into doubt when it points away from two or more witnesses, by more than their own scatter
+carried out to its place, and no source would explain them all. It is then muted until it agrees
+with the field that they describe, and is named if it goes on contradicting that field.
+"""
+
+import math
+
+import numpy as np
+
+from coop_direction.sensing import alarms, records
+from coop_direction.sensing.memory import FEW, Memories, frozen
+from coop_direction.sensing.pooling import TRANSIT, radial_fit, silence, weighted
+from coop_direction.sensing.records import Floats, Mask, Verdict, squared, summed
+
+_ASTRAY = math.radians(45)  # Bias and the bending of a field explain smaller angles.
+_SCATTERS = 1.5  # A field may bend this much more outside the witnesses than among them.
+_PATIENCE = 20  # Witnesses' readings before a doubt names a sensor. They see a turn sooner.
+_LEAST_PACE = 2 * TRANSIT / _PATIENCE  # Dead witnesses must fall silent before that.
+_SLIGHT = _PATIENCE / 4
+_FORGIVENESS = 1 / 4  # Doubt fades more slowly than it grows, so a sensor that flips stays named.
+_DISTANCES = np.geomspace(0.01, 100, 30)  # to a source, in units of that to the farthest witness
+_COARSENESS = 0.1  # radians that each witness may miss a source by, for so few distances
+_TOO_NOISY = 8.0  # times the witnesses' noise, and the vector's length
+
+
+def warn(memory: Memories, table: Floats, ages: Floats, now: float) -> None:
+    """Note which sensors have heard of a change from half of the others, and at least two."""
+    fresh = ages <= TRANSIT
+    later = 2 * (table[..., records.SPAN] + ages) < (now - memory["began"])[:, None]
+    seen = summed(
+        np.maximum(later * table[..., records.CHANGED], fresh * table[..., records.SUSPECTS])
+    )
+    memory["warned"] = seen >= np.maximum(summed(fresh) / 2, 2)
+
+
+def judge(
+    memory: Memories, own: Floats, table: Floats, ages: Floats, now: float, seeking: int
+) -> None:
+    """Set each sensor's verdict from its own record and a table of other sensors' records."""
+    witness = (ages <= silence(table)) & (table[..., records.VERDICT] <= Verdict.DOUBTED)
+    witness &= (table[..., records.FREEDOM] > 0) | (table[..., records.VARIES] == 0)
+    enough, means, mine = witness.sum(axis=-1) >= 2, records.means(table), records.means(own)
+    center, shares, _ = weighted(means, 1.0 * witness)
+    errors, own_error = table[..., records.DEVIATION] ** 2, own[:, records.DEVIATION] ** 2
+    error = summed(shares * shares * errors)
+    gap, dimensions = squared(mine - center), center.shape[-1]
+
+    # Behind a filter, a few readings look far too sure, and their freedom says so.
+    freedom = np.minimum(own[:, records.FREEDOM], summed(witness * table[..., records.FREEDOM]))
+    limit = dimensions * alarms.fisher(alarms.FIELD, dimensions, freedom + 2)
+    differs = witness.any(axis=-1) & (gap > limit * (own_error + error))
+    memory["differs"][differs] = 1
+
+    # Across a smooth peak a reading fades before it turns round, and its robot sees that.
+    old = memory["before"]
+    sudden = (own[:, records.COUNT] < FEW) & (4 * squared(mine + old) < squared(mine - old))
+    sudden &= (4 * squared(mine) > squared(center)) & (memory["in_field"] == 0)
+    own[:, records.FLIPPED] = (sudden | (memory["flipped"] > 0)) & (summed(mine * center) < 0)
+    memory["flipped"] = own[:, records.FLIPPED]
+
+    field = radial_fit(table, shares, center)
+    offset = own[:, records.PLACE] - field.middle
+    leverage = squared(offset) / field.extent
+    odd = summed(witness & (table[..., records.VERDICT] == Verdict.HEALTHY)) >= 2
+    odd &= _astray(mine, own_error, center, error) > alarms.normal(alarms.DOUBT)
+    odd &= gap > _SCATTERS**2 * field.scatter * np.maximum(leverage, 1)
+    if odd.any() and dimensions <= 3:
+        odd[odd] = ~_source_explains(own[odd], table[odd], witness[odd], center[odd], seeking)
+
+    doubt, before = memory["doubt"], memory["verdict"]
+    if odd.any() or doubt.any():
+        expected, expected_error = (
+            center + field.change(offset),
+            error * (1 + leverage / dimensions),
+        )
+        astray = _astray(mine, own_error, expected, expected_error)
+        chance = alarms.chi_square(alarms.DOUBT, dimensions) * (own_error + expected_error)
+        # Once evidence has built up, it takes evidence to clear it. Near a source there is none.
+        agrees = (doubt <= _SLIGHT) & ((astray <= 0) | (squared(mine - expected) <= chance))
+        agrees = ~odd & (~enough | agrees | (astray < -alarms.normal(alarms.DOUBT)))
+        clear = np.where(odd, _astray(mine, own_error, center, error), astray)
+        pace = np.maximum(summed(shares * table[..., records.PACE]), memory["pace"])
+        elapsed = np.minimum(
+            (now - memory["judged"]) / np.maximum(pace, _LEAST_PACE), _PATIENCE / 2
+        )
+        grows = (odd | (doubt > 0)) & (clear > alarms.normal(alarms.FAULT))
+        fading = np.where(before == Verdict.DISAGREES, _FORGIVENESS * elapsed, np.inf)
+        doubt += np.where(agrees, -fading, grows * elapsed + odd * (doubt == 0))
+        np.clip(doubt, 0, 2 * _PATIENCE, out=doubt)
+    verdict = np.where(doubt > 0, Verdict.DOUBTED, Verdict.HEALTHY)
+    verdict[doubt > np.where(before == Verdict.DISAGREES, 0, _PATIENCE)] = Verdict.DISAGREES
+
+    noises = summed(shares * errors * table[..., records.COUNT])
+    usual = _TOO_NOISY**2 * np.maximum(noises, squared(center) / FEW)
+    steps = memory["step_products"][:, 0] / (2 * dimensions)
+    verdict[enough & (memory["steps"] >= FEW) & (steps > usual)] = Verdict.NOISY
+    # Two spikes name a sensor, until their count has faded.
+    verdict[memory["spikes"] > np.where(before == Verdict.SPIKES, 0.3, 1.5)] = Verdict.SPIKES
+    # Repeats alone are no fault: a sensor may have no noise. Among noisy ones it must be right.
+    wrong = (memory["repeats"] >= FEW) & (summed(shares * table[..., records.VARIES]) > 1 / 2)
+    wrong &= (own[:, records.VARIES] == 0) & (own[:, records.STATED] == 0)
+    wrong &= gap > alarms.chi_square(alarms.WRONG_VALUE, dimensions) * error
+    still = (before == Verdict.STUCK) & (memory["repeats"] > 0)
+    verdict[frozen(memory) | wrong | still] = Verdict.STUCK
+    memory["verdict"], memory["judged"] = verdict, now
+
+
+def _astray(first: Floats, first_error: Floats, second: Floats, second_error: Floats) -> Floats:
+    """By how many standard deviations two vectors are further apart than `_ASTRAY`."""
+    first_size, second_size = squared(first) + 1e-70, squared(second) + 1e-70
+    cosine = summed(first * second) / np.sqrt(first_size * second_size)
+    excess = np.minimum(np.arccos(np.clip(cosine, -1, 1)) - _ASTRAY, math.pi / 2)
+    return np.sin(excess) / np.sqrt(first_error / first_size + second_error / second_size + 1e-30)
+
+
+def _source_explains(
+    own: Floats, table: Floats, witness: Mask, center: Floats, seeking: int
+) -> Mask:
+    """Whether the witnesses might be pointing at a peak, or from a hollow, on the sensor's line.
+
+    They might if that fits their directions about as well as one direction for all does. A swarm
+    that drives to a peak does not linger about a hollow, nor the other way round.
+    """
+    means = records.means(table)
+    dimensions = means.shape[-1]
+    offsets = (own[:, None, records.PLACE] - table[..., records.PLACE])[..., :dimensions]
+    farthest = np.sqrt((witness * squared(offsets)).max(axis=-1)) + 1e-6
+    ahead = _DISTANCES[:, None, None] * (farthest[:, None] * _unit(records.means(own)))
+    lengths = np.sqrt(squared(means))[..., None]
+    weights = witness / (table[..., records.DEVIATION] ** 2 + _COARSENESS**2 * squared(means) / 9)
+    parallel = summed(weights * squared(means - lengths * _unit(center)[:, None]))
+    misfits = [
+        summed(weights * squared(means - lengths * _unit(ahead[:, :, None] + side * offsets)))
+        for side in ([seeking] if seeking else [1, -1])
+    ]
+    return np.min(misfits, axis=(0, 1)) <= parallel + alarms.chi_square(alarms.SOURCE, dimensions)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.sqrt(squared(vectors) + 1e-70)[..., None]

@@ -1,0 +1,322 @@
+"""What sensors remember of their own readings, and when they forget.
+
+The functions work in place on many sensors at once. A robot passes one, and the batch engine
+passes every sensor that read this tick. A reading goes through these steps:
+
+1. One that repeats the one before is no evidence. A sensor that has shown noise and goes on
+   repeating is frozen. One that never has is believed exactly.
+2. A wild one is set aside. It was a spike if the readings come back, and a change if they stay.
+3. Any other extends the run, which `noise` sums up: a long, calm one only every few readings.
+4. If a step or a trend fits the run better than noise does, the run is cut to what came after.
+   A sensor that has seen a change, or differs from the others, is in a field, and also cuts its
+   run as it moves on. So does one whose robot has seen the slope fade or turn.
+5. Such a robot is near a peak. Its record's drift then comes from `curvature`, and not from time.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaln
+
+from coop_direction.sensing import alarms, curvature, noise, records
+from coop_direction.sensing.records import Floats, Mask, squared
+
+Memories = NDArray[Any]
+"""A structured array of `layout`."""
+
+RECENT = 64
+"""Readings that are kept one by one. A change is sought among them."""
+
+FEW = 8
+"""Readings that make a pattern: of calm steps, of repeats, or the least run to cut in half."""
+
+_WILD_RUN = 6
+"""Unlike wild readings in a row that show the noise to have grown. A sensor that spikes in a tenth
+of its readings gives such a run once in a million."""
+
+_NOISE_MEMORY = 500  # readings
+_SPANS = np.unique(np.geomspace(1, RECENT - 1, 13).round().astype(np.intp))
+_SOME_SHAPES = noise.Shapes(_SPANS, _SPANS[_SPANS >= FEW], RECENT)
+_EVERY_SHAPE = noise.Shapes(np.arange(1, RECENT), np.arange(FEW, RECENT), RECENT)
+_FITTED_EVERY = 4  # readings
+_OVERLAP = 2 / 3  # Successive steps share a reading, so each is worth this much of a free one.
+_WHERE, _READING = slice(0, 4), slice(4, None)  # columns of `recent`: tick, x, y, z, reading
+
+
+def layout(dimensions: int) -> np.dtype:
+    """Every field is a float, so that an array of these is also a plain matrix."""
+    shapes: dict[str, tuple[int, ...]] = {
+        **noise.fields(dimensions),
+        **curvature.fields(dimensions),
+        # The last `noise.Summary`:
+        **dict.fromkeys(("mean", "drift"), (dimensions,)),
+        **dict.fromkeys(("variance", "drift_variance", "freedom"), ()),
+        "recent": (RECENT, 4 + dimensions),  # newest first
+        "places": (3,),  # summed over the run
+        "began": (),
+        "changed": (),
+        "alarmed": (),  # 1 if a change was seen, and the run was not only cut as the sensor moved
+        "change_place": (3,),
+        "before": (dimensions,),  # the readings just before the last change
+        "gradual": (),
+        "suspects": (),
+        "readings": (),  # of any kind
+        "pace": (),
+        "read_at": (),
+        "previous": (dimensions,),
+        "repeats": (),  # in a row
+        "values": (),  # readings that were not repeats
+        "reversals": (),  # steps that went back on the one before
+        "wild": (),  # readings in a row that were set aside
+        "spikes": (),  # a fading count
+        # For `judging` and `sensors`:
+        "in_field": (),  # 1 while the robot finds that the slope fades or turns on its way
+        "differs": (),  # 1 if the others read something else, or its readings changed on the way
+        "warned": (),  # 1 if they have seen a change since this run began
+        "flipped": (),
+        "doubt": (),
+        "verdict": (),
+        "judged": (),
+        "trust": (),
+        "given": (),
+    }
+    return np.dtype([(name, float, shape) for name, shape in shapes.items()])
+
+
+def absorb(
+    memory: Memories, readings: Floats, places: Floats, now: float, radius: float
+) -> tuple[Floats, Mask]:
+    """Give each sensor one reading. Their records, and for which it was new evidence."""
+    jump = squared(readings - memory["previous"])
+    new = _count(memory, readings, places, jump, now)
+    exact = _exact(memory)
+    if exact.any():
+        believed = exact & (memory["repeats"] == 2)
+        _forget(memory, believed, places)
+        new |= believed
+    kept = _screen(memory, readings, places, jump, new)
+    _remember(memory, readings, places, now, kept)
+    curvature.extend(memory, readings, places, kept, radius)
+    if (due := _needs_fitting(memory, readings)).all():
+        _fit(memory, places, kept, radius)
+    elif due.any():
+        fitted = memory[due]
+        _fit(fitted, places[due], kept[due], radius)
+        memory[due] = fitted
+    return _as_records(memory, places, exact, now), kept
+
+
+def varies(memory: Memories) -> Mask:
+    """Noise goes back and forth, as a smooth signal does not, and it seldom rests on a value."""
+    values = memory["values"]
+    rests = memory["readings"] - values - memory["repeats"]
+    return (6 * memory["reversals"] >= values) & (values > np.minimum(rests, RECENT / 2))
+
+
+def frozen(memory: Memories) -> Mask:
+    """The chance of so many repeats is beta-geometric, given how often it repeated before."""
+    repeats, values = memory["repeats"], memory["values"]
+    if not repeats.any():
+        return repeats > 0
+    rests = memory["readings"] - values - repeats + 1
+    chance = betaln(rests + repeats, values) - betaln(rests, values)
+    return varies(memory) & (chance < np.log(alarms.STUCK))
+
+
+def _count(memory: Memories, readings: Floats, places: Floats, jump: Floats, now: float) -> Mask:
+    gaps = memory["readings"]
+    share = (gaps > 0) / np.minimum(np.maximum(gaps, 1), RECENT)
+    # One outage, or a leap of the clock, must not make a sensor that then dies seem slow.
+    longest = np.where(gaps > FEW, RECENT * np.maximum(memory["pace"], 1), np.inf)
+    memory["pace"] += share * (np.minimum(now - memory["read_at"], longest) - memory["pace"])
+    new = (jump > 0) | (gaps == 0)
+    ended = new & _exact(memory)
+    memory["repeats"] = (memory["repeats"] + 1) * ~new
+    memory["readings"] += 1
+    memory["values"] += new
+    memory["read_at"], memory["previous"] = now, readings
+    _forget(memory, ended, places)
+    return new
+
+
+def _exact(memory: Memories) -> Mask:
+    repeating = memory["repeats"] >= 2
+    return repeating & ~varies(memory) if repeating.any() else repeating
+
+
+def _screen(memory: Memories, readings: Floats, places: Floats, jump: Floats, new: Mask) -> Mask:
+    dimensions = readings.shape[-1]
+    recent, usual = memory["recent"][..., _READING], memory["step_products"][:, 0]
+    limit = usual * _spike_limits(dimensions)[memory["steps"].astype(np.intp)]
+    wild = new & (memory["steps"] > 0) & (squared(readings - recent[:, 0]) > limit)
+    came_back = new & ~wild & (memory["wild"] > 0)
+    memory["spikes"] = np.minimum(memory["spikes"] * (1 - 2.5 / _NOISE_MEMORY) + came_back, 3)
+    memory["wild"] = (memory["wild"] + wild) * ~came_back
+
+    stayed = wild & (memory["wild"] > 1) & (jump <= limit)
+    for sensor in np.flatnonzero(stayed):
+        _cut(memory[sensor : sensor + 1], 0, places[sensor])
+    latest = squared(recent[:, :FEW] - recent[:, 1 : FEW + 1]).mean(axis=1)
+    calm = (memory["count"] > FEW) & (FEW * latest < usual)
+    if calm.any():
+        freedom = np.maximum(memory["steps"], 1) * _OVERLAP * dimensions
+        calm &= usual > latest * alarms.fisher(alarms.CALM, freedom, FEW * _OVERLAP * dimensions)
+        for sensor in np.flatnonzero(calm & new & ~wild):  # Only the calm readings are sound.
+            one = memory[sensor : sensor + 1]
+            _cut(one, FEW, None)
+            for field in (*noise.PAST, "step_products"):
+                one[field] = 0
+            one["steps"], one["step_products"][:, 0] = FEW, latest[sensor]
+    lost = new & (memory["wild"] >= _WILD_RUN) & ~stayed
+    _forget(memory, lost, places)
+    memory["wild"] *= ~(stayed | lost)
+    return new & (~wild | stayed | lost)
+
+
+@functools.cache
+def _spike_limits(dimensions: int) -> Floats:
+    """For each number of steps so far, how many times their mean square the next may have."""
+    steps = np.maximum(np.arange(_NOISE_MEMORY + 1), 1)
+    return alarms.fisher(alarms.SPIKE, dimensions, steps * _OVERLAP * dimensions)
+
+
+def _remember(memory: Memories, readings: Floats, places: Floats, now: float, kept: Mask) -> None:
+    recent, starts = memory["recent"], memory["count"] == 0
+    newest = np.concatenate([np.full((len(kept), 1), now), places, readings], axis=1)
+    if starts.any():
+        memory["began"][starts], memory["places"][starts] = now, 0
+        recent[starts] = newest[starts, None]
+    recent[kept] = np.concatenate([newest[kept, None], recent[kept, :-1]], axis=1)
+    memory["places"] += kept[:, None] * places
+    noise.extend(memory, readings, kept)
+
+    stepped = kept & ~starts
+    values = recent[:, : noise.LONGEST_AVERAGE + 2, _READING]
+    steps = values[:, :-1] - values[:, 1:]
+    products = (steps @ steps[:, 0, :, None])[..., 0]
+    memory["reversals"] += stepped & (products[:, 1] < 0)
+    memory["steps"] = np.minimum(memory["steps"] + stepped, _NOISE_MEMORY)
+    share = stepped / np.maximum(memory["steps"], 1)
+    memory["step_products"] += share[:, None] * (products - memory["step_products"])
+
+
+def _needs_fitting(memory: Memories, readings: Floats) -> Mask:
+    """Fitting is most of the work, and one more usual reading hardly changes a long run."""
+    count, dimensions = memory["count"], readings.shape[-1]
+    usual = alarms.chi_square(alarms.UNUSUAL, dimensions) / (2 * dimensions)
+    unusual = squared(readings - memory["mean"]) > usual * memory["step_products"][:, 0]
+    return unusual | (count < RECENT / 2) | (count % _FITTED_EVERY == 0) | (memory["suspects"] > 0)
+
+
+def _fit(memory: Memories, places: Floats, kept: Mask, radius: float) -> None:
+    line = noise.fit(memory)
+    if _cut_at_changes(memory, line, places, kept, radius):
+        line = noise.fit(memory)
+    elif memory["past_freedom"].any() and (calmer := noise.calmer(memory, line)).any():
+        for field in noise.PAST:
+            memory[field][calmer] = 0
+        line = noise.fit(memory)
+    for field, value in noise.summarize(memory, line)._asdict().items():
+        memory[field] = value
+
+
+def _cut_at_changes(
+    memory: Memories, line: noise.Line, places: Floats, kept: Mask, radius: float
+) -> bool:
+    count, recent = memory["count"], memory["recent"][..., _READING]
+    changed = memory["alarmed"] + memory["changed"] * memory["differs"] > 0
+    ratios = noise.change_ratios(memory, line, recent, _SOME_SHAPES)
+    freedom = recent.shape[-1] + 1  # The correlation is fitted too.
+    best = kept * ratios.max(axis=1)
+    memory["suspects"] = suspects = best > alarms.chi_square(alarms.LIKELY_CHANGE, freedom)
+    way = squared(places - memory["places"] / count[:, None])
+    moving = way > (radius / 16) ** 2
+    ongoing = (memory["gradual"] > 0) | (changed & moving)
+    likely = (ongoing & (count < 2 * RECENT)) | (memory["warned"] > 0)
+    likely &= memory["in_field"] == 0  # There the curvature accounts for a slight change.
+    cuts = alarm = (suspects & likely) | (best > alarms.chi_square(alarms.CHANGE, freedom))
+    known = (memory["differs"] > 0) | (memory["in_field"] > 0)
+    if (in_field := changed | known).any():
+        # The further it has come with no new change, the further back its readings may lie.
+        # That holds after a sudden turn, but not in a field, however gentle it has become.
+        turned = (memory["gradual"] == 0) & ~known
+        reach = radius / 4 + turned * np.sqrt(squared(places - memory["change_place"])) / 10
+        reach *= 1 + memory["in_field"]
+        cuts = alarm | (in_field & (way > reach**2) & (count >= 2 * FEW))
+    if (near_peak := (memory["in_field"] > 0) & (count >= 3 * FEW)).any():
+        cuts = cuts | (
+            near_peak & (way > (radius / 1000) ** 2) & _better_at_rest(memory, places, way)
+        )
+    for sensor in np.flatnonzero(cuts):
+        one = slice(sensor, sensor + 1)
+        keep = min(int(count[sensor]) // 2, RECENT - 1)
+        if alarm[sensor] and ratios[sensor].argmax() < len(_SOME_SHAPES.spans):
+            own = noise.Line(*(part[one] for part in line))
+            finer = noise.change_ratios(memory[one], own, recent[one], _EVERY_SHAPE)
+            keep = int(_EVERY_SHAPE.spans[finer[0, :-1].argmax()])
+        _cut(memory[one], keep, places[sensor] if alarm[sensor] else None)
+        if alarm[sensor] and keep >= FEW and moving[sensor]:  # It will end when the robot stops.
+            memory["differs"][one], memory["gradual"][one] = 1, 0
+    return bool(cuts.any())
+
+
+def _better_at_rest(memory: Memories, places: Floats, way: Floats) -> Mask:
+    """Whether a sensor has stopped, and one reading from there is surer than the run's mean.
+
+    At a sharp peak a short move changes the readings wildly, which passes for filtered noise.
+    """
+    latest = memory["recent"][:, : 2 * FEW]
+    stopped = squared(places - latest[:, -1, _WHERE][:, 1:]) < way / 4
+    return stopped & (latest[..., _READING].var(axis=1).sum(axis=1) < memory["variance"])
+
+
+def _cut(one: Memories, keep: int, change_place: Floats | None) -> None:
+    latest = one["recent"][0, keep::-1]
+    noise.shorten(one, latest[:, _READING], _NOISE_MEMORY)
+    one["places"] = latest[1:, _WHERE][:, 1:].sum(axis=0)
+    one["began"], one["changed"] = latest[min(keep, 1), 0], 1
+    if change_place is not None:
+        one["change_place"], one["gradual"], one["suspects"] = change_place, keep >= FEW, 0
+        one["alarmed"] = 1
+        one["before"] = one["recent"][0, keep : keep + FEW // 2, _READING].mean(axis=0)
+
+
+def _forget(memory: Memories, which: Mask, places: Floats) -> None:
+    """Begin again, knowing nothing of the noise."""
+    if which.any():
+        memory["changed"][which] = memory["alarmed"][which] = memory["values"][which] > 1
+        for field in (*noise.fields(0), "wild", "gradual"):
+            memory[field][which] = 0
+        memory["change_place"][which] = places[which]
+
+
+def _as_records(memory: Memories, places: Floats, exact: Mask, now: float) -> Floats:
+    least = noise.RESOLUTION**2 * squared(memory["mean"]) + records.LEAST_DEVIATION**2
+    variance = np.where(exact, least, memory["variance"])
+    middles = memory["places"] / memory["count"][:, None]
+    drift, drift_variance = memory["drift"], memory["drift_variance"]
+    if (by_place := (memory["in_field"] > 0) & ~exact).any():
+        change, error = curvature.change(memory, places - middles, variance * memory["count"])
+        drift = np.where(by_place[:, None], change, drift)
+        drift_variance = np.where(by_place, error + noise.RESOLUTION * variance, drift_variance)
+    drift_variance = np.where(exact, least, drift_variance)
+    rows = np.zeros((len(memory), records.PLACE.stop + 2 * memory["mean"].shape[-1]))
+    rows[:, records.VERDICT] = memory["verdict"]
+    rows[:, records.CHANGED] = memory["changed"]
+    rows[:, records.GRADUAL] = by_place | ((memory["gradual"] > 0) & (memory["count"] < 3 * RECENT))
+    rows[:, records.FLIPPED] = memory["flipped"]
+    rows[:, records.SUSPECTS] = memory["suspects"]
+    rows[:, records.VARIES] = varies(memory)
+    rows[:, records.COUNT] = memory["count"]
+    rows[:, records.DEVIATION] = np.sqrt(variance)
+    rows[:, records.SPAN] = now - memory["began"]
+    rows[:, records.FREEDOM] = memory["freedom"]
+    rows[:, records.PACE] = memory["pace"]
+    rows[:, records.DRIFT_DEVIATION] = np.sqrt(drift_variance / variance)
+    rows[:, records.PLACE] = middles
+    rows[:, records.MOVE] = places - middles
+    records.means(rows)[:] = memory["mean"]
+    records.drift_scores(rows)[:] = drift / np.sqrt(drift_variance)[:, None]
+    return rows

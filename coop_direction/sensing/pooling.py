@@ -1,0 +1,207 @@
+"""One estimate from a table of records. Any leading axes are robots, each with its own table."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri
+
+from coop_direction.network.wire import MAX_MAGNITUDE
+from coop_direction.sensing import alarms, records
+from coop_direction.sensing.records import Floats, Mask, Verdict, squared, summed
+
+TRANSIT = 50
+"""Ticks by which a record may be older than the freshest, for having come further."""
+
+_TINY = 1e-150  # Keeps a sum over no records from dividing by zero.
+_MOST_RECORDS = 1024
+_PRIOR_FREEDOM = 4  # A variance from few readings already leans high, to allow for a filter.
+_MOST_LEVERAGE = 4.0  # A fitted field is trusted out to twice the extent of its sensors.
+_BEND = 1 / 2  # A drift is followed along a line, which may miss by this share of it.
+
+
+class Pooled(NamedTuple):
+    """`mean` is NaN for a robot with no record to go by. Variances are on each axis."""
+
+    mean: Floats
+    variance: Floats  # from noise, lag and the sensors' spread
+    noise: Floats
+    weights: Floats  # (..., records): the precision with which each counts; 0 if it does not
+    spread: Floats  # the part of the variance that is from the sensors' spread
+    drifting: Mask
+    disputed: Mask
+    live_for: Floats  # ticks until the last of these sensors has fallen silent
+
+
+def pool(table: Floats, ages: Floats, seeking: int = 0) -> Pooled:
+    """The precision-weighted mean of the trusted records, brought up to the present.
+
+    Sensors that are biased, or in a field, differ by more than their noise. That spread is added
+    to each one's variance, which evens out the weights and widens the error bar. Where they
+    differ as the sides of a peak do, the mean is moved to where the sensors' middle is now.
+    `seeking` is that of `Tick`: a swarm that seeks a peak takes no hollow for an explanation.
+    """
+    patience = silence(table)
+    used, errors = _trusted(table, ages, patience)
+    means, dimensions = records.means(table), records.means(table).shape[-1]
+    others = np.maximum(used.sum(axis=-1) - 1, 0)
+    weights = used / errors
+    mean, shares, total = weighted(means, weights)
+    scatter = summed(weights * squared(means - mean[..., None, :]))
+    disputed = scatter > _spread_limits(alarms.SPREAD, dimensions)[others]
+    spread_variance = np.zeros_like(total)
+    leverage: Any = 0.0
+    by_moving = np.zeros_like(mean)
+    if disputed.any():  # DerSimonian and Laird's random effects
+        scale = dimensions * total * np.maximum(1 - squared(shares), 1e-12)
+        spread = disputed * (scatter - dimensions * others) / scale
+        sure = np.maximum(scatter - _spread_limits(alarms.UNEVEN, dimensions)[others], 0) / scale
+        weights = used / (errors + sure[..., None])
+        mean, shares, _ = weighted(means, weights)
+        spread_variance = spread * squared(shares) * _student(dimensions * others)
+        field = radial_fit(table, shares, mean)
+        fits = (sure > 0) & (field.explained > 1 / 2)
+        explained = (field.explained > 1 / 3) & (seeking * field.curvature <= 0)
+        # Two opposed sensors look like a peak between them, but for how they came to be so.
+        explained &= (others > 1) | (summed(used * table[..., records.FLIPPED]) == 0)
+        disputed = (sure > 0) & ~explained & (4 * dimensions * spread > squared(mean))
+        if fits.any():
+            places = table[..., records.PLACE] + table[..., records.MOVE]
+            offset = weighted(places, 1.0 * (used | (ages <= patience)))[0] - field.middle
+            leverage = squared(offset) / field.extent
+            reach = fits / np.sqrt(np.maximum(leverage / _MOST_LEVERAGE, 1))
+            mean, leverage = mean + field.change(reach[..., None] * offset), leverage * reach**2
+            by_moving = field.change(
+                weighted(table[..., records.MOVE], shares)[0] * reach[..., None]
+            )
+
+    deviations, stated = shares * np.sqrt(errors), table[..., records.STATED]
+    freedom = summed(used * table[..., records.FREEDOM])
+    noise = squared(deviations * (1 - stated)) + summed(deviations * stated) ** 2
+    noise = noise * (1 + leverage / dimensions) * _student(freedom + _PRIOR_FREEDOM)
+    drift, drift_noise, lag = _drift(table, shares, by_moving)
+    mean = np.minimum(np.maximum(mean + drift, -MAX_MAGNITUDE), MAX_MAGNITUDE)
+    return Pooled(
+        np.where(used.any(axis=-1, keepdims=True), mean, np.nan),
+        spread_variance + noise + drift_noise + lag,
+        noise + drift_noise,
+        shares / (squared(deviations)[..., None] + _TINY),
+        spread_variance,
+        (drift_noise > 0) | (used * stated).any(axis=-1) | (squared(by_moving) > noise),
+        disputed,
+        np.where(used, patience + TRANSIT - ages, -np.inf).max(axis=-1),
+    )
+
+
+def _trusted(table: Floats, ages: Floats, patience: Floats) -> tuple[Mask, Floats]:
+    """Which records count, and the variance of each one's mean.
+
+    The healthy count, or if there is none, all but the stuck. A sensor that has fallen silent
+    knows of no change since, so it counts only while the rest have seen none, and agree with it.
+    """
+    verdicts, held = table[..., records.VERDICT], ages < np.inf
+    healthy = held & (verdicts == Verdict.HEALTHY)
+    used = np.where(
+        healthy.any(axis=-1, keepdims=True), healthy, held & (verdicts != Verdict.STUCK)
+    )
+    counts, freedom = table[..., records.COUNT], used * table[..., records.FREEDOM]
+    errors = assumed_noise(table[..., records.DEVIATION] ** 2 * counts, freedom) / counts
+    late = used & (ages > np.where(used, ages, np.inf).min(axis=-1, keepdims=True) + patience)
+    if late.any():
+        means = records.means(table)
+        center, _, total = weighted(means, (used & ~late) / errors)
+        limit = alarms.chi_square(alarms.OUTDATED, means.shape[-1])
+        agrees = squared(means - center[..., None, :]) <= limit * (errors + 1 / total[..., None])
+        changed = used & ~late & (table[..., records.CHANGED] > 0)
+        since = np.where(changed, ages + table[..., records.SPAN], np.inf)
+        used = used & (~late | (agrees & (ages < since.min(axis=-1, keepdims=True))))
+    return used, errors
+
+
+def _drift(table: Floats, shares: Floats, known: Floats) -> tuple[Floats, Floats, Floats]:
+    """How far to follow the records' common drift beyond the part that is `known`.
+
+    Also gives the variance that this adds, and that of the lag which may remain.
+    """
+    deviations = shares * table[..., records.DRIFT_DEVIATION] * table[..., records.DEVIATION]
+    drift = (deviations[..., None, :] @ records.drift_scores(table))[..., 0, :] - known
+    dimensions, noise = drift.shape[-1], squared(deviations) + _TINY
+    score, limit = squared(drift) / noise, alarms.chi_square(alarms.DRIFT, dimensions)
+    followed = 1 - (limit / np.maximum(score, limit)) ** 2
+    # A drift that the sensors expect needs less proof, unless moving has explained it.
+    expected = (summed(shares * table[..., records.GRADUAL]) > 1 / 2) & (squared(known) == 0)
+    followed = np.maximum(followed, expected * score / (score + 1))
+    lag = np.maximum(score - alarms.chi_square(alarms.LAG, dimensions), 0) * noise / dimensions
+    return followed[..., None] * drift, followed**2 * noise, ((1 - followed) ** 2 + _BEND**2) * lag
+
+
+def silence(table: Floats) -> Floats:
+    """The age, in ticks, at which each record's sensor has fallen silent."""
+    return np.maximum(-math.log(alarms.SILENCE) * table[..., records.PACE], TRANSIT)
+
+
+def assumed_noise(noise: Floats, freedom: Floats) -> Floats:
+    """The sensors' common noise, except where a sensor's own clearly differs.
+
+    Weighting equal sensors by their own estimates would only add the error of those estimates.
+    """
+    logs, total = np.log(noise), freedom.sum(axis=-1, keepdims=True)
+    excess = logs - (freedom * logs).sum(axis=-1, keepdims=True) / (total + _TINY)
+    limit = alarms.chi_square(alarms.UNEQUAL_NOISE, 1)
+    shrunk = (limit / np.maximum(freedom * excess**2 / 2, limit)) ** 2
+    return noise * np.exp(-excess * shrunk * (total > 0))
+
+
+def weighted(vectors: Floats, weights: NDArray[Any]) -> tuple[Floats, Floats, Floats]:
+    """The mean, each record's share in it, and the sum of the weights."""
+    total = summed(weights) + _TINY
+    shares = weights / total[..., None]
+    return (shares[..., None, :] @ vectors)[..., 0, :], shares, total
+
+
+class RadialFit(NamedTuple):
+    """vector = mean + curvature × (place − middle), as about a round peak or hollow."""
+
+    middle: Floats
+    extent: Floats  # the places' mean squared distance from the middle, m²
+    curvature: Floats
+    scatter: Floats  # the vectors' from their mean
+    explained: Floats  # share of that scatter
+    axes: Floats  # takes a place's three numbers to a vector's
+
+    def change(self, offset: Floats) -> Floats:
+        return self.curvature[..., None] * (offset @ self.axes)
+
+
+def radial_fit(table: Floats, shares: Floats, mean: Floats) -> RadialFit:
+    places, axes = table[..., records.PLACE], np.eye(3, mean.shape[-1])
+    middle = (shares[..., None, :] @ places)[..., 0, :]
+    offsets = (places - middle[..., None, :]) @ axes
+    differences = records.means(table) - mean[..., None, :]
+    product = summed(shares * summed(offsets * differences))
+    extent = summed(shares * squared(offsets)) + 1e-12
+    scatter = summed(shares * squared(differences)) + _TINY
+    return RadialFit(
+        middle, extent, product / extent, scatter, product**2 / (extent * scatter), axes
+    )
+
+
+def unsupported(estimate: Floats) -> Floats:
+    """The variance of an estimate that no record backs: it may be wrong by its own length."""
+    return squared(estimate)
+
+
+def _student(freedom: Floats) -> Floats:
+    """How much wider a region must be when its variance is only estimated.
+
+    This is F's quantile over χ²'s, in the closed form that two dimensions have.
+    """
+    exponent = -2 * math.log(alarms.ERROR_BAR) / np.maximum(freedom, 2)
+    return np.expm1(exponent) / exponent
+
+
+@functools.cache
+def _spread_limits(rate: float, dimensions: int) -> Floats:
+    return np.array([np.inf, *chdtri(dimensions * np.arange(1, _MOST_RECORDS), rate)])

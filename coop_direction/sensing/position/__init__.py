@@ -1,0 +1,1 @@
+"""Where a robot is, and whether that can be believed."""

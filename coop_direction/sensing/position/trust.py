@@ -1,0 +1,271 @@
+"""Decides whether a driving robot's position can be believed, and when it can be again.
+
+1. A position in doubt stops the robot. Neighbours are told where it should be, with a `slack`
+   that covers everywhere that it may be.
+2. After a leap, a reset or a tilt, only a position that agrees with where the robot should be
+   ends the doubt. A false position follows commands as well as a true one, so no probe helps.
+3. A position that is frozen or goes the wrong way has not leapt. The base may have been held,
+   or driven by someone else. That doubt ends when the position follows a probe, or catches up.
+4. A disabled robot may be carried anywhere. Odometry that restarts is still a reset, once the
+   robot has driven, and a doubt from before remains.
+5. A position far outside the arena is doubted until it is not. `accept` ends every doubt.
+6. Between fixes that come slowly, the position is reckoned from the commands.
+"""
+
+import math
+
+from coop_direction.network.pose import Pose
+from coop_direction.sensing.position.comparison import Comparison, shifted
+from coop_direction.sensing.position.limits import CORRECTION, SLIP, Doubt, Limits
+from coop_direction.sensing.position.probe import Answer, Probe, Swing, stride
+from coop_direction.sensing.position.reckoning import Leg, Odometer, Velocity
+
+PROMPT = 0.35
+"""Seconds. A source whose fixes may be older than this is slow."""
+
+_SAME_HEADING = 0.3  # radians
+
+
+class PositionTrust:
+    """Give it each pose with `sense` and each command that was sent with `note`.
+
+    `reported` is the source's newest pose, which came at `reported_at`.
+    """
+
+    def __init__(self, limits: Limits, drives: bool) -> None:
+        self.limits, self._drives = limits, drives
+        self.slow = limits.timeout > PROMPT
+        self.doubt: Doubt | None = None
+        self.doubts = 0
+        self.reported: Pose | None = None
+        self.reported_at = -math.inf
+        self._odometer = Odometer()
+        self._comparison: Comparison | None = None
+        self._heading_to = (1.0, 0.0, 0.0)  # the last commanded direction, in the body's frame
+        self._has_driven = self._accepted_outside = self._withdrawn = False
+        self._tilt = 0.0
+        self._nudge: Swing | None = None
+        self._probe: Probe | None = None
+        self._expected = Pose(0.0, 0.0, 0.0, 0.0)
+        self._spread = self._first_miss = 0.0
+        self._stopped = (0.0, self._expected)
+
+    @property
+    def probing(self) -> bool:
+        """Whether the doubt is one that a probe can end."""
+        return self._probe is not None
+
+    @property
+    def testing(self) -> bool:
+        """Whether `amend` has a move to make."""
+        return bool(self._probe or (self._comparison and self._comparison.puzzled))
+
+    def stale(self, now: float) -> bool:
+        """Whether the newest pose is too old, or its source has taken it back."""
+        return self._withdrawn or now - self.reported_at > self.limits.timeout
+
+    def believed(self, now: float) -> tuple[Pose | None, float, float]:
+        """The pose to go by, its age, and its slack: how far off it may be beyond its error."""
+        pose, age, limits = self.reported, max(now - self.reported_at, 0.0), self.limits
+        if pose is None:
+            return None, age, 0.0
+        slack = 0.0
+        if self._probe:
+            slack = self._spread + stride(limits)
+        elif self.doubt:
+            pose, slack = self._expected, self._spread
+        elif comparison := self._comparison:
+            in_flight = limits.stir + self._odometer.speed * limits.latency
+            slack = max(abs(comparison.unseen) - in_flight, 0.0)
+            if self._nudge:
+                slack += abs(comparison.missed)
+        if self.slow and 0 < age <= limits.timeout:
+            leg = self._odometer.leg(now)
+            ahead = leg.after(pose)
+            if self.doubt is None and self._drives:
+                ahead = ahead._replace(yaw=self._odometer.yaw)
+            return ahead, 0.0, slack + SLIP * leg.path
+        return pose, age, slack
+
+    def reckoned_heading(self, now: float) -> float | None:
+        """The heading between the fixes of a slow source, while they are not stale."""
+        if not self.slow or self.stale(now):
+            return None
+        pose = self.believed(now)[0]
+        return None if pose is None else pose.yaw
+
+    def sense(self, now: float, pose: Pose, tilt: float = 0.0, carried: bool = False) -> None:
+        """`tilt` is the angle of the body from upright. `carried` is true while disabled."""
+        self.reported, self.reported_at, self._tilt = pose, now, tilt
+        self._withdrawn = False
+        if not self._drives:
+            return
+        leg, comparison = self._odometer.leg(now), self._comparison
+        if comparison is None:
+            self._comparison = Comparison(self.limits, now, pose)
+            self._admit(now, pose)
+        elif self.doubt is None:
+            self._check(now, pose, leg, comparison, carried)
+        else:
+            self._reconsider(now, pose, leg, comparison, carried)
+        self._odometer.restart((pose if self.doubt is None else self._expected).yaw)
+
+    def withdraw(self) -> None:
+        """The source says that it does not know where the robot is."""
+        self._withdrawn = True
+
+    def sense_heading(self, now: float, yaw: float) -> None:
+        """A heading that comes between fixes."""
+        if self.doubt is None:
+            self._odometer.leg(now)
+            self._odometer.yaw = yaw
+
+    def note(self, now: float, velocity: Velocity) -> None:
+        odometer = self._odometer
+        odometer.command(now, velocity)
+        if mover := self._probe or self._nudge:
+            mover.note(now, velocity)
+        if (speed := odometer.speed) and self.doubt is None:
+            self._has_driven = True
+            self._heading_to = (velocity[0] / speed, velocity[1] / speed, velocity[2] / speed)
+
+    def amend(self, now: float, velocity: Velocity) -> Velocity:
+        """The command of a robot that is free to move, with the moves that test its position."""
+        comparison, pose = self._comparison, self.reported
+        if comparison is None or pose is None:
+            return velocity
+        if self._probe:
+            velocity = self._probe.steer(now, pose, self.reported_at)
+            if self._probe.passed:
+                self._believe(now, pose)
+        elif self.doubt is None and comparison.puzzled:
+            # Turning a little on the way tells a current from a false position, with no stop.
+            self._nudge = nudge = self._nudge or Swing(self.limits, None)
+            velocity = (*velocity[:3], nudge.steer(now, pose, self.reported_at)[3])
+            if nudge.done:
+                self._nudge, answer = None, nudge.answer()
+                dead = answer is Answer.NONE and comparison.stuck
+                if dead or not comparison.blame_current():
+                    self._suspect(now, Doubt.FROZEN, comparison)
+                    return (0.0, 0.0, 0.0, 0.0)
+        return velocity
+
+    def change_source(self) -> None:
+        """The next pose comes from another instrument, and need not continue the last."""
+        if self.doubt is None:
+            self._comparison = self._nudge = None
+
+    def accept(self, now: float) -> str | None:
+        """Take the operator's word for the present position, or say why not."""
+        if self.reported is None or self.stale(now):
+            return "there is no fresh position to trust"
+        if self._drives and self._tilt > self.limits.tilt:
+            return "the body is still tilted beyond max_tilt"
+        self._accepted_outside = self._outside(self.reported)
+        self._believe(now, self.reported)
+        return None
+
+    def _admit(self, now: float, pose: Pose) -> None:
+        """Begin from a pose that nothing earlier can vouch for."""
+        outside = self._outside(pose)
+        self._accepted_outside &= outside
+        if self._tilt > self.limits.tilt:
+            self._raise(Doubt.TILTED, pose, math.inf)
+        elif outside and not self._accepted_outside:
+            zero = self.limits.zero
+            # Odometry that starts far away belongs to a robot that stands at its origin.
+            unmoved = zero and not self._has_driven and not self._outside(zero)
+            self._raise(Doubt.OUTSIDE, zero if zero and unmoved else pose, math.inf)
+        else:
+            self._believe(now, pose)
+
+    def _check(
+        self, now: float, pose: Pose, leg: Leg, comparison: Comparison, carried: bool
+    ) -> None:
+        leap = comparison.leap(now, pose, leg)
+        if carried and not (leap is Doubt.RESET and self._has_driven):
+            self._admit(now, pose)
+        elif doubt := Doubt.TILTED if self._tilt > self.limits.tilt else leap:
+            self._spread = SLIP * leg.path + abs(comparison.unseen) + self._overrun()
+            expected = shifted(leg.after(comparison.pose), comparison.unseen)
+            self._raise(doubt, expected, self._miss(pose, expected) if doubt is leap else math.inf)
+            comparison.restart(now, pose)
+        elif doubt := comparison.follow(now, pose, leg):
+            self._suspect(now, doubt, comparison)
+
+    def _suspect(self, now: float, doubt: Doubt, comparison: Comparison) -> None:
+        """Doubt a position that has not leapt."""
+        pose = comparison.pose
+        # Half of a move that did not show was put down to slip.
+        lost = max(comparison.unseen, -comparison.missed / SLIP, key=abs)
+        self._spread = abs(lost) + self._overrun()
+        expected = shifted(pose, comparison.unseen or -comparison.missed)
+        expected = expected._replace(yaw=pose.yaw + comparison.unseen_turn)
+        self._raise(doubt, expected, self._miss(pose, expected))
+        self._probe, self._stopped = Probe(self.limits, now, self._heading_to), (now, pose)
+        comparison.restart(now, pose)
+
+    def _reconsider(
+        self, now: float, pose: Pose, leg: Leg, comparison: Comparison, carried: bool
+    ) -> None:
+        limits, last = self.limits, comparison.pose
+        self._expected = shifted(
+            leg.after(self._expected), comparison.drift * (now - comparison.at)
+        )
+        upright = self._tilt <= limits.tilt
+        leap = comparison.leap(now, pose, leg)
+        comparison.restart(now, pose)
+        if self.doubt is Doubt.OUTSIDE or (self.doubt is Doubt.TILTED and carried):
+            self._admit(now, pose)
+            return
+        if self._probe and carried and leap is not Doubt.RESET:
+            self._stopped = (now, pose)
+        elif self._probe:
+            since, place = self._stopped
+            possible = CORRECTION * limits.error + 2 * limits.speed * (
+                now - since + limits.patience
+            )
+            if leap or not upright or math.dist(pose[:3], place[:3]) > possible:
+                self._spread += stride(limits)
+                self._probe, self._first_miss = None, math.inf
+                self.doubt = (leap or Doubt.LEAP) if upright else Doubt.TILTED
+        if self._probe and (self.doubt is not Doubt.FROZEN or not _differs(pose, last, limits)):
+            return
+        if upright and self._miss(pose, self._expected) <= min(1.0, 0.4 * self._first_miss):
+            self._admit(now, pose)
+
+    def _raise(self, doubt: Doubt, expected: Pose, miss: float) -> None:
+        self.doubts += self.doubt is None
+        self.doubt, self._expected, self._first_miss = doubt, expected, miss
+        self._nudge = self._probe = None
+
+    def _believe(self, now: float, pose: Pose) -> None:
+        self.doubt = self._probe = self._nudge = None
+        self._spread = 0.0
+        self._odometer.leg(now)
+        self._odometer.restart(pose.yaw)
+        if self._comparison:
+            self._comparison.restart(now, pose)
+
+    def _overrun(self) -> float:
+        """How far the base may yet go after a stop is sent, plus the error of the last fix."""
+        limits, speed = self.limits, self._odometer.speed
+        return limits.error + speed * (limits.latency + speed / (2 * limits.acceleration))
+
+    def _miss(self, pose: Pose, expected: Pose) -> float:
+        """How far two poses are apart, where 1 is the most that still counts as agreeing."""
+        room = self._spread + max(self.limits.error, self.limits.stir)
+        turn = abs(math.remainder(pose.yaw - expected.yaw, math.tau))
+        swing = _SAME_HEADING + self.limits.turn_rate * self.limits.latency
+        return max(math.dist(pose[:3], expected[:3]) / room, turn / swing)
+
+    def _outside(self, pose: Pose) -> bool:
+        if not self.limits.arena:
+            return False
+        west, south, east, north = self.limits.arena
+        far = max(CORRECTION * self.limits.error, min(east - west, north - south) / 4)
+        return max(west - pose.x, pose.x - east, south - pose.y, pose.y - north) > far
+
+
+def _differs(pose: Pose, last: Pose, limits: Limits) -> bool:
+    return math.dist(pose[:3], last[:3]) > limits.stir

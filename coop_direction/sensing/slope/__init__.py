@@ -1,0 +1,1 @@
+"""Gradient readings from the scalar sensors of a robot and its neighbours."""

@@ -1,0 +1,101 @@
+"""What a gradient node hears: its own robot's whereabouts, and its neighbours' samples.
+
+Places in the plane are complex numbers, x + iy, in the world's frame.
+"""
+
+import functools
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from coop_direction.network.pose import Pose
+from coop_direction.network.wire import (
+    MAX_BODY,
+    MAX_MAGNITUDE,
+    Envelope,
+    Reader,
+    WireError,
+    pack_name,
+)
+
+PERIOD = 1.0
+"""The seconds that one sample covers."""
+
+MAX_SAMPLES = 10
+"""Samples of one sensor at a time. There is more than one where positions come slowly."""
+
+MAX_NEAREST = 16
+"""Neighbours that a robot names to its gradient node. The longest names still fit a message."""
+
+_SAMPLE = struct.Struct("<2I11d")
+_PLAIN = 5  # fields before the points
+_LARGEST = 10 * MAX_MAGNITUDE
+_WHEREABOUTS = struct.Struct("<5d")
+
+
+class Whereabouts(NamedTuple):
+    """A robot's newest pose, how old it is in seconds, and its nearest neighbours."""
+
+    pose: Pose
+    age: float
+    neighbors: tuple[str, ...]
+
+
+class Sample(NamedTuple):
+    """The mean of one sensor's latest values.
+
+    A slow sensor shows an average of the field along its path. `place` is the mean of that
+    stretch, and `spread` and `stretch` are the means of |d|² and d² over offsets d from there.
+    A sensor twice as slow would have its place further back by about `trail`.
+    """
+
+    series: int  # Changes whenever the sensor's offset may have.
+    number: int  # Counts a sensor's samples.
+    value: float
+    deviation: float  # of the value's noise
+    spread: float
+    place: complex
+    stretch: complex
+    trail: complex
+    position: complex  # where the sensor is now
+
+
+def encode_samples(samples: Iterable[tuple[str, Sample]]) -> bytes:
+    """As many as fit a message, each with the name of its sensor."""
+    body = b""
+    for name, sample in samples:
+        parts = (part for point in sample[_PLAIN:] for part in (point.real, point.imag))
+        entry = pack_name(name) + _SAMPLE.pack(*sample[:_PLAIN], *parts)
+        if len(body) + len(entry) > MAX_BODY:
+            break
+        body += entry
+    return body
+
+
+@functools.lru_cache(maxsize=256)
+def decode_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
+    reader, samples = Reader(envelope.body), []
+    while reader.remaining:
+        name = reader.name()
+        series, number, value, deviation, spread, *parts = reader.numbers(_SAMPLE, _LARGEST)
+        if deviation < 0 or spread < 0:
+            raise WireError("bad_number")
+        points = map(complex, parts[::2], parts[1::2])
+        samples.append((name, Sample(series, number, value, deviation, spread, *points)))
+    return tuple(samples)
+
+
+def encode_whereabouts(whereabouts: Whereabouts) -> bytes:
+    pose, age, neighbors = whereabouts
+    return _WHEREABOUTS.pack(*pose, age) + b"".join(map(pack_name, neighbors))
+
+
+def decode_whereabouts(envelope: Envelope) -> Whereabouts:
+    reader = Reader(envelope.body)
+    x, y, z, yaw, age = reader.numbers(_WHEREABOUTS)
+    neighbors = []
+    while reader.remaining:
+        neighbors.append(reader.name())
+    if age < 0 or len(neighbors) > MAX_NEAREST:
+        raise WireError("bad_number")
+    return Whereabouts(Pose(x, y, z, yaw), age, tuple(neighbors))

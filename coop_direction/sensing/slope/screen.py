@@ -1,0 +1,146 @@
+"""Sets aside the values of a scalar sensor that are not measurements of the field.
+
+A leap is a step far larger than the recent ones. Its values are held back. If the sensor
+returns, they were a spike or a driver's stand-in for "no value". If it goes on varying at the
+new level, they are let through. A value that only repeats never confirms a leap.
+
+A sensor is flat when it repeats one value for far longer, and over a far longer way, than it
+has lately done. At rest, real sensors of low resolution repeat for minutes. So there it is flat
+only if it is noisy, and has come to a dead stop at the highest or lowest value that it has shown.
+"""
+
+import math
+from collections import Counter
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+_LEAP = 10.0  # times the usual step
+_CONFIRMING = 3  # values
+_MEMORY = 10  # changes
+_LONGER, _FARTHER, _LONGER_AT_REST = 3, 5, 10  # times the runs before
+_LEAST_WAY, _LEAST_FIRST_WAY = 2.0, 20.0  # baselines
+_NOISY = 0.4  # White noise turns back at two steps in three, and a smooth signal hardly ever.
+
+
+class _Runs:
+    """Judges a run of equal values by those before it."""
+
+    def __init__(self, baseline: float, value: float, place: complex) -> None:
+        self._baseline = baseline
+        self._lowest = self._highest = value
+        self._start, self._length = place, 0
+        self._usual_length = self._usual_way = self._longest = 0.0
+        self._rising, self._turning = False, 0.0
+        self.value = value
+        self.changes = 0
+        self.flat = False
+
+    @property
+    def extreme(self) -> bool:
+        return self.value in (self._lowest, self._highest)
+
+    def repeat(self, place: complex) -> None:
+        self._length += 1
+        least = self._baseline * (_LEAST_WAY if self.changes else _LEAST_FIRST_WAY)
+        far = abs(place - self._start) > max(least, _FARTHER * self._usual_way)
+        dead = self.extreme and self._turning > _NOISY
+        self.flat |= far and self._length >= _LONGER * (self._usual_length + 1)
+        self.flat |= dead and self._length >= _LONGER_AT_REST * (self._longest + 1)
+
+    def change(self, value: float, place: complex) -> None:
+        if not self.flat:
+            kept = 1 - 1 / _MEMORY
+            self._usual_length = max(kept * self._usual_length, self._length)
+            self._usual_way = max(kept * self._usual_way, abs(place - self._start))
+            self._longest = max(self._longest, self._length)
+        rising = value > self.value
+        self._turning += ((rising != self._rising) - self._turning) / _MEMORY
+        self._lowest, self._highest = min(self._lowest, value), max(self._highest, value)
+        self.value, self._rising, self._start, self._length = value, rising, place, 0
+        self.changes += 1
+        self.flat = False
+
+
+class Screen(Generic[T]):
+    """Each value comes with a tag, which is handed back with it if it passes.
+
+    `series` counts the leaps that proved real. `resolution` is the smallest change so far.
+    """
+
+    def __init__(self, dropped: Counter[str], baseline: float) -> None:
+        self.series = 0
+        self.resolution = 0.0
+        self._dropped = dropped
+        self._baseline = baseline
+        self._runs: _Runs | None = None
+        self._step = 0.0  # root mean square of the recent changes
+        self._held: list[tuple[float, T]] = []
+        self._held_repeats = 0
+
+    @property
+    def fault(self) -> str | None:
+        """What is wrong now."""
+        runs = self._runs
+        if runs and self._held_repeats >= _CONFIRMING:
+            return f"the scalar leapt from {runs.value:.6g} to {self._held[-1][0]:.6g}, and stays"
+        if runs and runs.flat:
+            cause = "clipped at its limit" if runs.extreme else "stuck"
+            return f"the scalar stays at {runs.value:.6g}; the sensor seems {cause}"
+        return None
+
+    def admit(self, value: float, place: complex, tag: T) -> list[tuple[float, T]]:
+        """The values that pass now."""
+        runs = self._runs = self._runs or _Runs(self._baseline, value, place)
+        # Until the sensor has shown its steps, only its level tells what is far.
+        untried = abs(runs.value) / 2 if runs.changes < _CONFIRMING else 0.0
+        if abs(value - runs.value) > max(_LEAP * self._step, untried):
+            return self._hold(runs, value, place, tag)
+        self._drop_held(len(self._held))
+        if value != runs.value:
+            self._change(runs, value, place)
+            return [(value, tag)]
+        runs.repeat(place)
+        if runs.flat:
+            self._dropped["scalar_flat"] += 1
+        return [] if runs.flat else [(value, tag)]
+
+    def _hold(self, runs: _Runs, value: float, place: complex, tag: T) -> list[tuple[float, T]]:
+        if any(value == held for held, _ in self._held):
+            self._held_repeats += 1
+            if value and runs.changes < _CONFIRMING <= self._held_repeats:
+                # A coarse sensor's first step looks just so.
+                self._drop_held(len(self._held))
+                self._change(runs, value, place)
+                self.series += 1
+                return [(value, tag)]
+            self._dropped["scalar_outlier"] += 1
+            return []
+        self._held.append((value, tag))
+        if len(self._held) < _CONFIRMING:
+            return []
+        values = [held for held, _ in self._held]
+        first, second = sorted(abs(values[1] - other) for other in values[::2])
+        if second > _LEAP * max(first, self._step):  # They do not belong together.
+            self._drop_held(1)
+            return []
+        passed, self._held, self._held_repeats = self._held, [], 0
+        if abs(values[0] - runs.value) > _LEAP * second:
+            self.series += 1
+            runs = self._runs = _Runs(self._baseline, values.pop(0), place)
+        for each in values:
+            self._change(runs, each, place)
+        return passed
+
+    def _drop_held(self, count: int) -> None:
+        if count:
+            self._dropped["scalar_outlier"] += count
+            del self._held[:count]
+            self._held_repeats = 0
+
+    def _change(self, runs: _Runs, value: float, place: complex) -> None:
+        step = abs(value - runs.value)
+        runs.change(value, place)
+        share = 1 / min(runs.changes, _MEMORY)
+        self._step = math.hypot(math.sqrt(1 - share) * self._step, math.sqrt(share) * step)
+        self.resolution = min(self.resolution or step, step)

@@ -1,0 +1,1 @@
+"""The vectorised engine: all robots, and many trials, in each array operation."""

@@ -1,1 +1,0 @@
-"""Eigenpairs of a symmetric matrix whose rows are split among agents."""

@@ -1,0 +1,34 @@
+"""What slow scalar sensors of unequal gain show of the field, before their noise and bias."""
+
+import numpy as np
+
+from coop_direction.world.frames import Floats
+from coop_direction.world.roster import Roster
+from coop_direction.world.truth import Truth
+
+
+class ScalarResponse:
+    """Call `respond` once a tick. Each sensor has stood long enough at the start to catch up."""
+
+    def __init__(self, roster: Roster, truth: Truth, trial: int) -> None:
+        scenario, count = roster.scenario, len(roster.sensors)
+        random = np.random.default_rng([scenario.seed, trial, 21])
+        times = scenario.response_time or (0.0,)
+        lags = random.uniform(times[0], times[-1], count)
+        with np.errstate(divide="ignore"):
+            self._kept = np.exp(-1 / (scenario.rate * lags))
+        self._gains = 1 + scenario.gain_error * random.standard_normal(count)
+        self._mount = complex(*scenario.gradient_parameters().mount)
+        self._truth = truth
+        self._shown = np.full(count, np.nan)
+
+    def respond(self, poses: Floats, time: float) -> Floats:
+        """(sensors, 1), from the sensing robots' true poses."""
+        places = poses[:, :3]
+        if self._mount:
+            arms = self._mount * np.exp(1j * poses[:, 3])
+            places = places + np.column_stack([arms.real, arms.imag, 0 * arms.real])
+        values = self._truth.values(places, time)
+        lagging = values + self._kept * (self._shown - values)
+        self._shown = np.where(np.isnan(lagging), values, lagging)
+        return (self._gains * self._shown)[:, None]

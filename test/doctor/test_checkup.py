@@ -1,0 +1,134 @@
+"""The doctor's judgement of states that are hard to hold real processes in."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coop_direction.cli.doctor import describe
+from coop_direction.doctor.snapshot import Endpoint, Process, Snapshot
+from coop_direction.doctor.verdict import examine
+from coop_direction.robot.status import Status, parse, write
+
+
+def robot(name, x, neighbors="", during=(0, 4), was_at=None, warning="", **changes):
+    values = {
+        "swarm": "swarm",
+        "update": "decaying",
+        "dimensions": "2",
+        "radius": "3.0",
+        "position": f"{x} 0 0 0",
+        "position_age": "0.05",
+        "position_source": "odom",
+        "drive": "off",
+        "neighbors": neighbors,
+        "readings": "9",
+        **changes,
+    }
+    earlier = {**values, "readings": "5" if values["readings"] == "9" else values["readings"]}
+    if was_at is not None:
+        earlier["position"] = f"{was_at} 0 0 0"
+    return Process(
+        name, parse(Status, earlier), parse(Status, {**values, "warning": warning}), *during
+    )
+
+
+def findings(*robots, **more):
+    more = {"robot_nodes": {r.name: [f"{r.name}/robot"] for r in robots}, **more}
+    eigens = [Process(r.name, Status(), Status(), 0, 4) for r in robots]
+    return examine(Snapshot(robots, **{"eigens": eigens, **more}))
+
+
+def codes(*robots, **more):
+    return [(found.code, *found.robots) for found in findings(*robots, **more)]
+
+
+A, B = robot("/a", 0, "/b"), robot("/b", 2, "/a", readings="0")
+
+
+def test_a_sensor_next_door_is_in_reach():
+    assert codes(A, B) == []
+    assert describe(["/a", "/b"], []).endswith("Nothing is wrong.")
+
+
+def test_a_restart_is_not_a_duplicate_name():
+    assert codes(robot("/a", 0, during=(0, 1)), robot("/a", 0, during=(2, 4))) == []
+    twins = robot("/a", 0, during=(0, 3)), robot("/a", 0, during=(2, 4))
+    assert codes(*twins) == [("duplicate_name", "/a")]
+    assert codes(A, B, eigen_nodes={"/b": ["/b/eigen"] * 2}) == [("duplicate_name", "/b")]
+
+
+def test_robots_that_pass_each_other_do_not_claim_one_spot():
+    assert codes(A, robot("/b", 0.05, "/a", was_at=1)) == []
+    assert codes(A, robot("/b", 0.05, "/a")) == [("same_spot", "/a", "/b")]
+
+
+def test_robots_with_fixed_neighbours_need_no_position_or_common_radius():
+    fixed = {"fixed_neighbors": "true", "position": "", "position_age": ""}
+    assert codes(robot("/a", 0, "/b", **fixed), robot("/b", 0, "/a", radius="1", **fixed)) == []
+
+
+def test_robots_in_range_that_do_not_hear_each_other_point_to_the_network():
+    split, unheard = findings(robot("/a", 0), robot("/b", 1))
+    assert (split.code, unheard.code) == ("split_swarm", "unheard")
+    assert "closer" not in split.advice
+    assert codes(A, robot("/b", 1)) == [("unheard", "/b")]
+
+
+def test_two_swarms_are_judged_apart():
+    assert codes(A, B, robot("/c", 0, swarm="other", radius="9")) == [
+        ("several_swarms", "/a", "/b", "/c")
+    ]
+
+
+@pytest.mark.parametrize(("key", "value"), [("update", "fusion"), ("dimensions", "3")])
+def test_the_odd_one_out_is_named(key, value):
+    odd = robot("/0", 4, "/b", **{key: value})
+    assert (f"unequal_{key}", "/0") in codes(odd, A, robot("/b", 2, "/a /0"))
+
+
+def test_a_sensor_that_reads_rarely_is_a_warning_and_one_that_has_gone_is_an_error():
+    ends = [
+        Endpoint(node, "/a/gradient", "geometry_msgs/Vector3Stamped", publishes)
+        for node, publishes in (("/a/robot", False), ("/a/sensor", True))
+    ]
+    rare = robot("/a", 0, readings="3")
+    assert codes(rare, endpoints=ends) == [("idle_sensor", "/a")]
+    assert codes(rare, endpoints=ends[:1]) == [("no_sensor", "/a")]
+    (never,) = findings(robot("/a", 0, readings="0"), endpoints=ends)
+    assert "/a/gradient has a publisher" in never.advice
+
+
+def test_a_second_commander_and_a_missing_heartbeat_and_eigen_node_are_warnings():
+    ends = [
+        Endpoint(node, "/a/cmd_vel", "geometry_msgs/Twist", publishes)
+        for node, publishes in (("/a/robot", True), ("/teleop", True), ("/a/base", False))
+    ]
+    found = findings(robot("/a", 0, drive="not enabled"), endpoints=ends, eigens=[])
+    assert [f.code for f in found] == ["rival_command", "not_enabled", "no_eigen_node"]
+    assert {f.level for f in found} == {"warning"}
+
+
+def test_a_node_in_the_graph_that_does_not_report_is_named():
+    assert codes(robot_nodes={"/a": ["/a/robot"]}) == [("silent_robot", "/a")]
+
+
+def test_a_nodes_own_warning_is_passed_on_as_plain_text():
+    found = findings(robot("/a", 0, warning="sensor /a is faulty\x1b[2J"))
+    assert "says: sensor /a is faulty?[2J" in describe(["/a"], found)
+
+
+junk = st.sampled_from(["", "nan", "inf", "-1", "0", "1e999", "1 2", "nan 0 0 0", "/a /zz", "é"])
+
+
+@given(st.dictionaries(st.sampled_from(sorted(write(A.last))), junk))
+def test_values_that_do_not_parse_cannot_hide_another_robots_fault(values):
+    values.pop("swarm", None)
+    strange = parse(Status, {**write(A.last), **values})
+    lost = robot("/lost", 50, position_age="60")
+    assert ("no_odometry", "/lost") in codes(Process("/a", strange, strange, 4, 4), B, lost)
+
+
+def test_a_gradient_node_s_reason_for_having_no_readings_is_passed_on():
+    says = Process("/a", Status(), Status(warning="the scalar stays at 1023"), 0, 4)
+    found = findings(robot("/a", 0, readings="0"), gradients=[says])
+    assert "the gradient node of /a says: the scalar stays at 1023" in [f.message for f in found]

@@ -1,0 +1,77 @@
+"""A real robot node with a lidar and a map."""
+
+import math
+
+import pytest
+from fake_base import Base, set_stamp, set_yaw
+from floor_plans import floor_with, saved
+from geometry_msgs.msg import TransformStamped
+from nav_msgs.msg import OccupancyGrid
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from ros_graph import BEST_EFFORT
+from sensor_msgs.msg import LaserScan
+
+
+def lidar(ros, frame="base_link", qos=10):
+    message = LaserScan(angle_increment=math.tau / 360, range_min=0.12, range_max=3.5)
+    message.header.frame_id = frame
+    message.ranges = [0.0, math.inf, math.nan] * 120
+    return message, ros.repeat("/r1/scan", message, 0.1, qos)
+
+
+def test_a_robot_keeps_off_what_its_turned_lidar_sees_and_stops_when_the_scans_cease(ros):
+    base = Base(ros)
+    scan, timer = lidar(ros, "laser", BEST_EFFORT)
+    scan.ranges[0] = 0.18  # behind the robot
+    ros.start("robot", "/r1", drive=True, scan_mount=[0.0, 0.0, math.pi])
+    ros.wait(lambda: base.command.linear.x > 0.1)
+    scan.ranges[0], scan.ranges[180] = 0.0, 0.18
+    ros.wait(lambda: base.command.linear.x <= 0)
+    scan.ranges[180] = 0.0
+    ros.wait(lambda: base.command.linear.x > 0.1)
+    timer.cancel()
+    ros.wait(lambda: base.stopped() and ros.status("/r1").get("drive") == "stale scan")
+    timer.reset()
+    ros.wait(base.moving)
+    set_stamp(scan.header.stamp, 12.5)  # The driver repeats its last scan.
+    ros.wait(base.stopped)
+
+
+def test_a_lidar_of_unknown_mount_stops_the_robot_for_what_is_near_on_any_side(ros):
+    base = Base(ros)
+    scan, _ = lidar(ros, "laser")
+    ros.start("robot", "/r1", drive=True)
+    ros.wait(lambda: base.moving() and "set scan_mount" in ros.status("/r1").get("message", ""))
+    scan.ranges[180] = 0.33
+    ros.wait(base.stopped)
+
+
+def test_tf_gives_the_mount(ros):
+    tf2_ros = pytest.importorskip("tf2_ros", reason="needs program: tf2_ros, from a ROS install")
+    base, mount = Base(ros), TransformStamped(child_frame_id="laser")
+    mount.header.frame_id = "base_link"
+    set_yaw(mount.transform.rotation, math.pi)
+    broadcaster = tf2_ros.StaticTransformBroadcaster(ros.node)
+    broadcaster.sendTransform(mount)
+    scan, _ = lidar(ros, "laser")
+    scan.ranges[0] = 0.25  # behind the robot
+    ros.start("robot", "/r1", drive=True)
+    ros.wait(lambda: base.command.linear.x > 0.1)
+
+
+def test_a_missing_map_ends_the_node_with_its_name(ros):
+    robot = ros.start("robot", "/r1", drive=True, map="lost.yaml")
+    ros.wait(lambda: robot.poll() is not None)
+    assert robot.returncode == 2
+    assert "map: lost.yaml: there is no such file" in ros.output(robot)
+
+
+def test_rviz_gets_the_map_however_late_it_starts(ros, tmp_path):
+    floor = floor_with(2, 1, [(0.5, 0, 0.6, 0.4)])
+    ros.start("markers", map=saved(floor, tmp_path))
+    ros.wait(lambda: ros.node.count_publishers("/swarm/map"))
+    kept = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    grids = ros.collect(OccupancyGrid, "/swarm/map", kept)
+    ros.wait(lambda: grids)
+    assert (grids[0].info.width, grids[0].info.resolution) == (40, pytest.approx(0.05))
+    assert list(grids[0].data) == floor.cells.ravel().tolist()

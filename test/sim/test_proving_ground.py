@@ -1,0 +1,121 @@
+import math
+
+import numpy as np
+import pytest
+import yaml
+from bench.proving_ground import Trial
+from bench.worlds import Drawn, draw
+
+from coop_direction.motion.states import State
+from coop_direction.robot.agent import RobotAgent
+from coop_direction.sensing.position.comparison import Comparison
+from coop_direction.world.scenario_file import load_scenario
+
+BURGER = {"base": "differential", "max_speed": 0.22, "position_error": 0.1, "latency": 0.2}
+
+
+def trial(**keys):
+    keys = {"robots": 1, "noise": 0.02, "measure_prob": 1, "duration": 10, **keys}
+    return Trial(Drawn(keys, [], signal=10))
+
+
+@pytest.mark.parametrize("seed", [3, 10, 122])
+def test_the_agents_pass_a_random_world(seed, tmp_path):
+    assert Trial(draw(seed, tmp_path)).judge() == {}
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(288, id="a noisy sensor that comes back the way it went"),
+        pytest.param(809, id="one of two sensors reversed from the start"),
+        pytest.param(697, id="a slope that dies away on a plain"),
+        pytest.param(879, id="a dead sensor that last read on the other side"),
+    ],
+)
+def test_no_peak_is_claimed(seed, tmp_path):
+    assert "false_settled" not in Trial(draw(seed, tmp_path)).judge()
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(790, id="noise that prompts small moves"),
+        pytest.param(63, id="noise, and moves against a current"),
+    ],
+)
+def test_a_noisy_position_causes_no_stop(seed, tmp_path):
+    assert "false_stop" not in Trial(draw(seed, tmp_path)).judge()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1019, 1032, 1035, 1037])
+def test_neither_a_flipping_sensor_nor_filtered_noise_passes_for_a_peak(seed, tmp_path):
+    assert "false_settled" not in Trial(draw(seed, tmp_path)).judge()
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(45, id="two sensors on either side of a peak"),
+        pytest.param(254, id="a filtered sensor that drives past a peak"),
+        pytest.param(613, id="a swarm that loses the slope at the very peak"),
+        pytest.param(32, id="scalar sensors whose stated error never shrinks"),
+    ],
+)
+def test_the_swarm_arrives_and_rests(seed, tmp_path):
+    world = Trial(draw(seed, tmp_path))
+    assert world.should_arrive
+    assert world.judge() == {}
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(215, id="followers that press the first robot into a corner"),
+        pytest.param(231, id="leaders that hold the last robot behind an obstacle"),
+    ],
+)
+def test_a_jam_frees_itself(seed, tmp_path):
+    world = Trial(draw(seed, tmp_path))
+    assert "contact" not in world.judge()
+    assert world.world.arrival.source_distance < 1
+    assert State.BLOCKED not in {robot.state for robot in world.robots.values()}
+
+
+def test_a_world_replays_from_its_seed_and_from_its_listing(tmp_path):
+    first, second = (Trial(draw(120, tmp_path)) for _ in range(2))
+    for _ in range(40):
+        first.step()
+        second.step()
+    assert np.array_equal(first.world.poses, second.world.poses)
+    (tmp_path / "world.yaml").write_text(yaml.safe_dump(first.drawn.keys))
+    listed = load_scenario(tmp_path / "world.yaml")
+    assert listed.robot_parameters() == first.roster.scenario.robot_parameters()
+    assert listed.position_faults == first.roster.scenario.position_faults != ()
+
+
+def test_a_robot_that_believes_a_frozen_tracker_is_caught_escaping(monkeypatch):
+    keys = {
+        "robot": {**BURGER, "arena": [-1, -1, 1, 1]},
+        "position_faults": [{"robot": 0, "kind": "frozen", "start": 4}],
+    }
+    assert trial(**keys).judge() == {}
+    monkeypatch.setattr(Comparison, "follow", lambda *_: None)
+    assert trial(**keys).judge().keys() == {"contact", "escape"}
+
+
+def test_a_false_claim_a_false_stop_and_a_missed_source_are_caught(monkeypatch):
+    assert "false_stop" in trial(wheel_slip=1, duration=5, field={}).judge()
+    monkeypatch.setattr(RobotAgent, "state", State.SETTLED)
+    assert trial(duration=2, field={}).judge().keys() == {"false_settled", "missed_source"}
+
+
+def test_neighbours_keep_clear_of_where_a_robot_is_and_not_of_where_it_leapt():
+    """The leader's position leaps out of the way, and the follower drives on towards it."""
+    leap = {"robot": 1, "kind": "jump", "start": 3, "by": [0, 1.8]}
+    run = trial(robots=2, spacing=1.0, robot=BURGER, position_faults=[leap], duration=12)
+    assert run.judge() == {}
+    assert run.robots[1].state is State.POSITION_IN_DOUBT
+    assert math.dist(run.robots[1].pose[:2], run.world.poses[1, :2]) < 0.05
+    assert run.world.outcome(run.observed()).min_separation > 0.6

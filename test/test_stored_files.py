@@ -1,0 +1,79 @@
+"""What users stored with a release opens whole. Never edit the files of a release in fixtures/."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import yaml
+from records import FIXTURES
+
+from coop_direction.cli.main import main
+from coop_direction.report.bag import read_bag
+from coop_direction.report.record import read_record
+from coop_direction.report.series import Series
+from coop_direction.runner.profiles import resolve
+from coop_direction.world.scenario_file import load_scenario
+
+
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def release(request):
+    return FIXTURES / request.param
+
+
+def assert_holds(loaded, stored):
+    """Every stored value is in the loaded settings, under its own name."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_holds(loaded[key] if isinstance(loaded, dict) else getattr(loaded, key), value)
+    elif isinstance(stored, list):
+        for own, value in zip(loaded, stored, strict=True):
+            assert_holds(own, value)
+    else:
+        assert loaded == (str(stored) if isinstance(loaded, str) else stored)
+
+
+def test_a_scenario_keeps_every_value(release):
+    stored = yaml.safe_load((release / "scenario.yaml").read_text())
+    scenario = load_scenario(str(release / "scenario.yaml"), {})
+    assert_holds(scenario.robot_parameters(), stored.pop("robot"))
+    assert_holds(scenario.eigen_parameters(), stored.pop("eigen"))
+    assert_holds(scenario, stored)
+
+
+def test_a_parameter_file_keeps_every_value(release):
+    path = release / "parameters.yaml"
+    found = resolve("/r1", [path], {})
+    for key, value in yaml.safe_load(path.read_text())["/**"]["ros__parameters"].items():
+        assert_holds(getattr(found.robot if hasattr(found.robot, key) else found.eigen, key), value)
+
+
+def test_a_record_keeps_every_frame(release, tmp_path):
+    folder = shutil.copytree(release / "record", tmp_path / "run")
+    record = read_record(folder)
+    lines = (folder / "frames.jsonl").read_text().splitlines()
+    assert record.notes == ()
+    for frame, line in zip(record.frames, lines, strict=True):
+        for key, value in json.loads(line).items():
+            if key in ("states", "faulty"):
+                assert list(getattr(frame, key)) == value
+            else:
+                np.testing.assert_array_equal(getattr(frame, key), np.array(value, dtype=float))
+    assert record.summary == json.loads((folder / "summary.json").read_text())
+    assert Series(record).rms_error[-1] == pytest.approx(record.summary["rms_error"])
+    assert main(["report", str(folder)]) == 0
+
+
+def test_a_bag_keeps_its_places_links_estimates_and_counts():
+    pytest.importorskip("rosbags")
+    record = read_bag(FIXTURES / "0.1.0" / "bag")
+    last = record.frames[-1]
+    assert (record.ids, record.sensors, record.radius) == (("/a", "/b", "/c"), (0,), 1.5)
+    assert record.notes == ()
+    assert last.time > 3.5
+    assert last.poses[:, :2].tolist() == [[0, 5], [1, 5], [2, 5]]
+    assert last.links.tolist() == [[0, 1], [1, 2]]
+    np.testing.assert_allclose(last.estimates, [[0.6, 0.8]] * 3, atol=0.01)
+    np.testing.assert_allclose(last.connectivity, 1, atol=1e-6)
+    assert (last.stepsizes > 0).all()
+    assert last.messages > 0
