@@ -38,8 +38,8 @@ _FADING = 0.35  # below this the robot slows down
 _BOUND = 0.25  # `settled` claims that the slope is below this
 _SMALL = 0.15  # below this a robot with a `gain` goes on to look past the peak
 _WAKING = 0.10
-_RESTING = 0.06
-_GONE = 0.04
+_GONE = 0.04  # below this no slope is clear
+_RESTING = _GONE / 2  # A slope that shows the peak to lie behind is never one to rest on.
 
 _MARGIN = 2.5  # deviations by which the slope must be within the bound
 _GUESS = 1.5  # deviations that are worth a step after a long wait: a stated error never shrinks

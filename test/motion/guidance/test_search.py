@@ -92,6 +92,19 @@ def test_every_kind_of_peak_and_sensor_ends_at_rest(settings):
     assert math.dist(robot.place, SOURCE) < 0.67
 
 
+@pytest.mark.parametrize(("gentle", "noise"), [(0.05, 0.0), (0.055, 0.005), (0.07, 0.01)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_gentle_far_side_is_not_taken_for_the_peak(gentle, noise, seed):
+    def lopsided(place, time):
+        return np.array([np.clip((6 - place[0]) / 2, -gentle, 1), 0])
+
+    robot = Robot(lopsided, noise=noise, lag=2.0, seed=seed).run(90)
+    claims = np.array(robot.path)[[state is State.SETTLED for state in robot.states]]
+    assert max(x for x, _ in robot.path) > 7
+    assert robot.rests(State.SETTLED)
+    assert claims[:, 0] == pytest.approx(6, abs=0.5)
+
+
 @pytest.mark.parametrize(
     "field",
     [
