@@ -171,11 +171,10 @@ class Search:
         # So near a peak a wrong step costs little, until the robot has settled.
         waited = self._rest_time > max(self._patience, 4 * self._dwell)
         hinted = self._likely(slope) or (waited and slope.size > _GUESS * slope.noise)
-        if self.state is State.SETTLED:
-            least = _WAKING if clear else math.inf
-        else:
-            least = _RESTING if clear else _WAKING if hinted else math.inf
-        if slope.size > least * peak.strongest:
+        large = slope.size > _WAKING * peak.strongest
+        if clear and large:
+            return True
+        if self.state is not State.SETTLED and (clear or (hinted and large)):
             return True
         ahead = dot(slope.vector, self._velocity) / self._speed if self._speed else 0.0
         return not stalled and ahead > max(_RESTING * peak.strongest, slope.noise)
