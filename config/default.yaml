@@ -77,10 +77,16 @@
     position_source: "odom"
     # x, y and yaw of this robot's odometry frame in the world. `gps` uses only the yaw.
     origin: [0.0, 0.0, 0.0]
+    # For `odom`, the deviation of its error: a share of each distance and turn, and radians of heading a metre. If unset, 0.02 in robot.launch.py and otherwise 0.
+    # odometry_error: null
     # For `gps`, the latitude and longitude of the world's origin, degrees.
     # datum: []
     # For `gps`, the topic that gives the heading. `auto` is `imu` if it has one, else `odom`.
     heading_source: "auto"
+    # x, y and yaw of the GPS antenna on the body, then a roll of 3.14 if it is upside down. From TF if empty.
+    # fix_mount: []
+    # x, y and yaw of the IMU on the body, then a roll of 3.14 if it is upside down. From TF if empty.
+    # imu_mount: []
     # The frame that the swarm shares.
     world_frame: "world"
     # The body's frame, where odometry does not name it.

@@ -1,6 +1,7 @@
 """Every parameter of a robot, in one flat table."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from coop_direction.errors import InputError
 from coop_direction.learning.parameters import LearningParameters
@@ -9,7 +10,21 @@ from coop_direction.network.pose import Pose
 from coop_direction.sensing.position.limits import Limits
 from coop_direction.settings import setting
 
+WHEELS_ALONE = 0.02
+"""The `odometry_error` of a real base about which nothing more is known."""
+
 _FIX_LIFETIME = 1.5  # seconds; most GPS receivers send one fix a second
+
+
+def _mount(sensor: str) -> Any:
+    return setting(
+        (),
+        f"x, y and yaw of {sensor} on the body, then a roll of 3.14 if it is upside down. "
+        "From TF if empty.",
+        lengths=(0, 3, 4),
+        low=-100,
+        high=100,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +41,13 @@ class RobotParameters(MotionParameters, LearningParameters):
         low=-1e8,
         high=1e8,
     )
+    odometry_error: float | None = setting(
+        None,
+        "For `odom`, the deviation of its error: a share of each distance and turn, and radians "
+        f"of heading a metre. If unset, {WHEELS_ALONE} in robot.launch.py and otherwise 0.",
+        low=0,
+        high=1,
+    )
     datum: tuple[float, ...] = setting(
         (),
         "For `gps`, the latitude and longitude of the world's origin, degrees.",
@@ -38,6 +60,8 @@ class RobotParameters(MotionParameters, LearningParameters):
         "For `gps`, the topic that gives the heading. `auto` is `imu` if it has one, else `odom`.",
         choices=("auto", "imu", "odom"),
     )
+    fix_mount: tuple[float, ...] = _mount("the GPS antenna")
+    imu_mount: tuple[float, ...] = _mount("the IMU")
     world_frame: str = setting("world", "The frame that the swarm shares.")
     base_frame: str = setting("base_link", "The body's frame, where odometry does not name it.")
     position_timeout: float = setting(
@@ -49,14 +73,7 @@ class RobotParameters(MotionParameters, LearningParameters):
     scan_timeout: float = setting(
         0.7, "Once a `scan` has come, the robot stops when the last is this old, s.", above=0
     )
-    scan_mount: tuple[float, ...] = setting(
-        (),
-        "x, y and yaw of the lidar on the body, then a roll of 3.14 if it is upside down. "
-        "From TF if empty.",
-        lengths=(0, 3, 4),
-        low=-100,
-        high=100,
-    )
+    scan_mount: tuple[float, ...] = _mount("the lidar")
     scan_ignore: float = setting(
         0.0, "Lidar returns this near the robot's centre are its own body, m.", low=0, high=100
     )
