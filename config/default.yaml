@@ -45,6 +45,10 @@
     max_turn_rate: 2.0
     # Acceleration limit, m/s². The base must be able to brake this hard.
     max_acceleration: 1.0
+    # Limit of the turn rate's change, rad/s².
+    max_turn_acceleration: 3.2
+    # Of a differential base, m. No wheel is asked for more than `max_speed`. If unset, the wheels reach that at `max_turn_rate`.
+    # wheel_separation: null
     # False is the paper's plain motion: no separation, kept links or acceleration limit.
     safety_filter: true
     # Least distance between two robots' centres, m. Walls and obstacles get half.

@@ -35,6 +35,8 @@ _REMEDIES = {
     Doubt.RESET: "Restart the robot node with `origin` set to where the odometry restarted.",
     Doubt.TILTED: "Stand the robot upright, check the tracker's axes, or raise max_tilt.",
     Doubt.OUTSIDE: f"Check `origin` and `arena`, or reset the odometry. {_TRUST}",
+    Doubt.DRIFTED: "Run a localiser, such as AMCL, and set position_source to tf. Or put the robot "
+    "back at its origin, and restart its base and its node.",
 }
 
 

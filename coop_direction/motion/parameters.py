@@ -29,6 +29,16 @@ class MotionParameters(NetworkParameters):
         low=1e-3,
         high=1e6,
     )
+    max_turn_acceleration: float = setting(
+        3.2, "Limit of the turn rate's change, rad/s².", low=1e-3, high=1e6
+    )
+    wheel_separation: float | None = setting(
+        None,
+        "Of a differential base, m. No wheel is asked for more than `max_speed`. If unset, the "
+        "wheels reach that at `max_turn_rate`.",
+        low=0,
+        high=100,
+    )
     safety_filter: bool = setting(
         True,
         "False is the paper's plain motion: no separation, kept links or acceleration limit.",

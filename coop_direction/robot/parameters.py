@@ -95,6 +95,7 @@ class RobotParameters(MotionParameters, LearningParameters):
             speed=self.max_speed,
             turn_rate=self.max_turn_rate,
             acceleration=self.max_acceleration,
+            turn_acceleration=self.max_turn_acceleration,
             holonomic=self.base == "holonomic",
             period=1 / self.rate,
             latency=self.latency,
@@ -104,6 +105,7 @@ class RobotParameters(MotionParameters, LearningParameters):
             tilt=self.max_tilt,
             arena=self.arena,
             zero=Pose(x, y, 0.0, yaw) if self.position_source == "odom" else None,
+            localised=self.position_source in ("pose", "tf"),
         )
 
     @property

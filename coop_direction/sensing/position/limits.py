@@ -25,14 +25,19 @@ class Doubt(enum.Enum):
     RESET = "the odometry restarted from zero"
     TILTED = "it shows the body tilted beyond max_tilt"
     OUTSIDE = "it is far outside the arena"
+    DRIFTED = "the odometry may have drifted too far to keep the margins; use a localiser"
 
 
 class Limits(NamedTuple):
-    """Metres, radians and seconds. `zero` is where odometry starts, if that is the source."""
+    """Metres, radians and seconds. `zero` is where odometry starts, if that is the source.
+
+    A `localised` source matches the robot to landmarks, so it corrects its own drift in steps.
+    """
 
     speed: float
     turn_rate: float
     acceleration: float
+    turn_acceleration: float
     holonomic: bool
     period: float
     latency: float
@@ -42,6 +47,7 @@ class Limits(NamedTuple):
     tilt: float
     arena: tuple[float, ...]
     zero: Pose | None
+    localised: bool
 
     @property
     def patience(self) -> float:

@@ -13,6 +13,7 @@
 """
 
 import math
+from collections.abc import Callable
 
 from coop_direction.network.pose import Pose
 from coop_direction.sensing.position.comparison import Comparison, shifted
@@ -29,11 +30,15 @@ _SAME_HEADING = 0.3  # radians
 class PositionTrust:
     """Give it each pose with `sense` and each command that was sent with `note`.
 
-    `reported` is the source's newest pose, which came at `reported_at`.
+    `reported` is the source's newest pose, which came at `reported_at`. `fit` gives the share of
+    the lidar's returns that lie on the map's walls if the robot is now at a pose, where that can
+    be told.
     """
 
-    def __init__(self, limits: Limits, drives: bool) -> None:
-        self.limits, self._drives = limits, drives
+    def __init__(
+        self, limits: Limits, drives: bool, fit: Callable[[Pose], float | None] = lambda _: None
+    ) -> None:
+        self.limits, self._drives, self._fit = limits, drives, fit
         self.slow = limits.timeout > PROMPT
         self.doubt: Doubt | None = None
         self.doubts = 0
