@@ -47,7 +47,7 @@
     max_acceleration: 1.0
     # Limit of the turn rate's change, rad/s².
     max_turn_acceleration: 3.2
-    # Of a differential base, m. No wheel is asked for more than `max_speed`. If unset, the wheels reach that at `max_turn_rate`.
+    # Of a differential base, m. No wheel is asked for more than `max_speed`. If unset, the wheels reach that at `max_turn_rate`, but are at most `safety_distance` apart.
     # wheel_separation: null
     # False is the paper's plain motion: no separation, kept links or acceleration limit.
     safety_filter: true

@@ -9,6 +9,10 @@
     max_speed: 0.26
     max_turn_rate: 1.82
     max_acceleration: 0.5
+    max_turn_acceleration: 3.2
+    wheel_separation: 0.287
     safety_distance: 0.5
     position_error: 0.1
     latency: 0.2
+    odometry_error: 0.01  # The heading comes from a gyro.
+    scan_mount: [-0.064, 0.0, 0.0]

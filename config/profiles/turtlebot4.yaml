@@ -8,6 +8,10 @@
     max_speed: 0.306
     max_turn_rate: 1.9
     max_acceleration: 0.5
+    max_turn_acceleration: 3.2
+    wheel_separation: 0.233
     safety_distance: 0.45
     position_error: 0.1
     latency: 0.2
+    odometry_error: 0.01  # The heading comes from a gyro.
+    scan_mount: [-0.04, 0.0, 1.5708]

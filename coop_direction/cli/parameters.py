@@ -8,7 +8,8 @@ from coop_direction.robot.parameters import RobotParameters
 from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.settings import Row, rows
 from coop_direction.spectrum.parameters import EigenParameters
-from coop_direction.world.scenario import Death, Scenario, SensorFault
+from coop_direction.world.faults import Death, LidarFault, PositionFault, SensorFault
+from coop_direction.world.scenario import Scenario
 
 _SECTIONS = {
     "robot_node": RobotParameters,
@@ -16,6 +17,8 @@ _SECTIONS = {
     "gradient_node": SlopeParameters,
     "Scenario keys": Scenario,
     "Each of a scenario's `faults`": SensorFault,
+    "Each of a scenario's `position_faults`": PositionFault,
+    "Each of a scenario's `lidar_faults`": LidarFault,
     "Each of a scenario's `deaths`": Death,
 }
 _PREFACE = """\

@@ -7,11 +7,12 @@ plan costs no more to use than a small one.
 
 import cmath
 import functools
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-Places = NDArray[np.complex128]
+from coop_direction.sensing.sweep import Places
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 
@@ -62,6 +63,19 @@ class FloorPlan:
         if not len(edges):
             return reach
         return min(reach, float(distances_to_line(complex(x, y), edges[:, 0], edges[:, 1]).min()))
+
+    def share_on_walls(self, places: Places, tolerance: float) -> float:
+        """How many of the places have the face of a wall within `tolerance` along a grid axis."""
+        reach = max(tolerance / self.resolution, 1.5)
+        steps = np.linspace(-reach, reach, min(2 * math.ceil(reach) + 1, 17))
+        spots = self.to_grid(places)[:, None] + np.concatenate([steps, 1j * steps])
+        rows, columns = self.free.shape
+        inside = (
+            (spots.imag >= 0) & (spots.imag < rows) & (spots.real >= 0) & (spots.real < columns)
+        )
+        spots[~inside] = 0
+        free = inside & self.free[spots.imag.astype(np.intp), spots.real.astype(np.intp)]
+        return float((free.any(axis=1) & ~free.all(axis=1)).mean())
 
     def edges(self) -> Places:
         """(n, 2): the start and end of each straight piece of wall. Its free side is the left."""

@@ -35,7 +35,7 @@ class MotionParameters(NetworkParameters):
     wheel_separation: float | None = setting(
         None,
         "Of a differential base, m. No wheel is asked for more than `max_speed`. If unset, the "
-        "wheels reach that at `max_turn_rate`.",
+        "wheels reach that at `max_turn_rate`, but are at most `safety_distance` apart.",
         low=0,
         high=100,
     )
@@ -111,9 +111,34 @@ class MotionParameters(NetworkParameters):
 
         The position error counts twice for each: in keeping apart, and in keeping the link.
         """
+        return self.safety_distance + 2 * (2 * self.position_error + self._stopping)
+
+    @property
+    def largest_error(self) -> float:
+        """The position error at which the margins no longer fit, m.
+
+        Two robots with that error cannot both keep apart and keep their link, or hear each other
+        too late to stop, or one of them has no room in the arena.
+        """
+        room = self.radius - self.safety_distance
+        limits = [room / 2 - self._stopping, (room - self._stopping / 2) / 4]
+        if self.arena:
+            west, south, east, north = self.arena
+            limits.append((min(east - west, north - south) - self.safety_distance) / 2)
+        return min(limits)
+
+    @property
+    def wheel_arm(self) -> float:
+        """Half the distance between a differential base's wheels, m."""
+        if self.wheel_separation is None:
+            return min(self.max_speed / self.max_turn_rate, self.safety_distance / 2)
+        return self.wheel_separation / 2
+
+    @property
+    def _stopping(self) -> float:
+        """How far a robot goes before it has heard of another and has braked, m."""
         braking = self.max_speed**2 / (2 * self.max_acceleration)
-        stopping = self.max_speed * self.discovery_time + braking
-        return self.safety_distance + 2 * (2 * self.position_error + stopping)
+        return self.max_speed * self.discovery_time + braking
 
     @property
     def flies(self) -> bool:

@@ -1,7 +1,8 @@
 """Turns a robot's estimate into its velocity command.
 
 Each tick the guard looks round, the guide makes a wish, and the guard alone decides how much of
-it is allowed. The pilot adds nothing to the command; it tells neighbours and diagnostics.
+it is allowed. Nothing is added to the command after that. The pilot tells neighbours and
+diagnostics.
 """
 
 from collections.abc import Mapping

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coop_direction.network.pose import Point, Pose
-from coop_direction.sensing.lidar import Sweep
+from coop_direction.sensing.sweep import Sweep
 
 
 class Command(NamedTuple):
@@ -20,6 +20,16 @@ class Command(NamedTuple):
 
 
 STOP = Command()
+
+
+class PositionTest(NamedTuple):
+    """A turn on the way, or a whole move for a robot that may not move otherwise.
+
+    Such a robot may be at its pose, or `elsewhere`.
+    """
+
+    move: Command
+    elsewhere: Pose | None = None
 
 
 class Peer(NamedTuple):
@@ -41,7 +51,8 @@ class Surroundings(NamedTuple):
     `variance` is the estimate's whole error and `noise` the part that waiting averages away.
     The estimate is `live` while a trusted sensor still reads. `probe` is a velocity that the
     robot's own sensor asks for, in the world frame and as a share of `max_speed`.
-    `slack` is how far off the pose may be, beyond `position_error`.
+    `slack` is how far off the pose may be for now, beyond `position_error`, and `drift` how far
+    off for good. A `test` is a move by which the robot checks its position.
     """
 
     now: float
@@ -58,3 +69,5 @@ class Surroundings(NamedTuple):
     probe: Point = (0.0, 0.0, 0.0)
     sweep: Sweep | None = None
     slack: float = 0.0
+    drift: float = 0.0
+    test: PositionTest | None = None

@@ -3,6 +3,7 @@
 import array
 
 from rclpy.node import Node
+from rclpy.time import Time
 from sensor_msgs.msg import LaserScan
 
 from coop_direction.nodes.radio import topic_of
@@ -24,7 +25,8 @@ class SimulatedScans:
     def report(self) -> None:
         message = self._message
         for index, scan in self._world.scans():
-            message.header.stamp = self._clock.now().to_msg()
+            taken_at = self._clock.now().nanoseconds - round(1e9 * scan.age)
+            message.header.stamp = Time(nanoseconds=max(taken_at, 0)).to_msg()
             message.angle_min, message.angle_increment = scan.angle_min, scan.angle_increment
             message.angle_max = scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)
             message.range_min, message.range_max = scan.range_min, scan.range_max

@@ -15,9 +15,9 @@ from coop_direction.motion.floor import FloorPlan
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.report.record import RUN, Record
 from coop_direction.settings import rows
+from coop_direction.world.faults import Death
 from coop_direction.world.fields import Field, FieldSettings, make_field
 from coop_direction.world.frames import Floats
-from coop_direction.world.scenario import Death
 
 Box = tuple[float, float, float, float]  # x min, y min, x max, y max
 

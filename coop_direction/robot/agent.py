@@ -15,18 +15,19 @@ from coop_direction.learning.rule import Belief, Heard, Tick, Vector
 from coop_direction.motion.briefing import UNBRIEFED, Briefing
 from coop_direction.motion.pilot import Pilot
 from coop_direction.motion.states import State
-from coop_direction.motion.steering import STOP, Command, Peer, Surroundings
+from coop_direction.motion.steering import STOP, Command, Peer, PositionTest, Surroundings
 from coop_direction.network import messages
 from coop_direction.network.gate import Gate
 from coop_direction.network.neighborhood import POSITION_LIFETIME, Neighborhood
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender
+from coop_direction.robot.navigator import Navigator
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.robot.status import Status
 from coop_direction.robot.symptoms import Symptoms, explain
-from coop_direction.sensing.lidar import Lidar, Scan
-from coop_direction.sensing.position.trust import PositionTrust
+from coop_direction.sensing.lidar import Scan
+from coop_direction.sensing.position.limits import Doubt
 from coop_direction.sensing.slope.messages import MAX_NEAREST, Whereabouts
 from coop_direction.spectrum.links import LinkReporter
 
@@ -73,10 +74,9 @@ class RobotAgent:
         self.rule = make_rule(parameters, name, boot)
         self.pilot = Pilot(parameters, name, briefing)
         self.pose: Pose | None = None
-        self._lidar = Lidar(
-            parameters.scan_timeout, parameters.scan_ignore, parameters.safety_distance / 2
-        )
-        self.trust = PositionTrust(parameters.position_limits, parameters.drive)
+        self.navigator = Navigator(parameters, briefing.floor)
+        self.trust, self._lidar = self.navigator.trust, self.navigator.lidar
+        self._peers: Sequence[Peer] = ()
         self._pose_age, self._slack = math.inf, 0.0
         self._astray = False
         self._sender = Sender(name, parameters.swarm, boot)
@@ -108,7 +108,7 @@ class RobotAgent:
         if all(abs(value) <= MAX_MAGNITUDE for value in pose):
             self.trust.sense(now, pose, tilt, carried=self._disabled(now))
             self.pose = self.pose or pose
-            self._lidar.locate(now, pose)
+            self.navigator.locate(now)
         else:
             self.gate.dropped["bad_pose"] += 1
 
@@ -123,9 +123,7 @@ class RobotAgent:
             self._reading_count += 1
 
     def sense_scan(self, now: float, scan: Scan) -> None:
-        if self.trust.slow and (pose := self.trust.believed(now)[0]):
-            self._lidar.locate(now, pose)
-        if not self._lidar.hear(now, scan):
+        if not self.navigator.hear_scan(now, scan, self._peers):
             self.gate.dropped["bad_scan"] += 1
 
     def hear_beacon(self, now: float, payload: bytes) -> None:
@@ -181,16 +179,17 @@ class RobotAgent:
             return "no position yet"
         if self.trust.stale(now):
             return "stale position"
-        if self._lidar.ceased(now):
+        if self._lidar.fault(now):
             return "stale scan"
         if self._disabled(now):
             return "not enabled"
-        return _IN_DOUBT if self.trust.doubt else None
+        return _IN_DOUBT if self.navigator.doubt else None
 
     def may_command(self, now: float) -> bool:
         """Whether the base may be sent anything but a stop. A probe is sent during a doubt."""
-        trust = self.trust
-        return self.halt_reason(now) in (None, _IN_DOUBT) and (trust.probing or not trust.doubt)
+        reason = self.halt_reason(now)
+        probes = self.trust.probing and self.navigator.doubt is not Doubt.DRIFTED
+        return reason is None or (reason == _IN_DOUBT and probes)
 
     def tick(self, now: float) -> Output:
         peers = self._survey(now)
@@ -215,13 +214,18 @@ class RobotAgent:
         symptoms = self._symptoms.current(now)
         warnings = [part.pop("warning") for part in (learning, motion) if "warning" in part]
         warnings += explain(symptoms)
-        doubt, age = self.trust.doubt, max(now - self.trust.reported_at, 0.0)
+        awaited = f"waiting for {parameters.position_source}"
+        doubt, age = self.navigator.doubt, max(now - self.trust.reported_at, 0.0)
+        if self.pose and self.state is State.BLOCKED:
+            warnings += self.navigator.misgivings(self.pose)
         if doubt:
             warnings.insert(0, f"position in doubt: {doubt.value}")
         if age > max(POSITION_LIFETIME, self.trust.limits.timeout) and not self._neighborhood.fixed:
-            warnings.insert(0, "no position")
-        if self._lidar.ceased(now):
-            warnings.insert(0, "stopped, since the lidar's scans have ceased")
+            warnings.insert(0, "no position" if self.pose else f"no position yet: {awaited}")
+        elif parameters.drive and self.trust.stale(now):
+            warnings.insert(0, f"stopped, since the position is stale: {awaited}")
+        if lidar := self._lidar.warning(now):
+            warnings.insert(0, lidar)
         return Status(
             swarm=parameters.swarm,
             update=parameters.update,
@@ -235,6 +239,7 @@ class RobotAgent:
             position_age=age,
             position_timeout=self.trust.limits.timeout,
             position_doubt=doubt.name.lower() if doubt else "",
+            odometry_drift=self.navigator.drift.allowance if parameters.drift_rate else math.nan,
             stepsize=math.nan if belief is None or belief.stepsize is None else belief.stepsize,
             drive=(self.halt_reason(now) or "driving") if parameters.drive else "off",
             state=self.state.value,
@@ -264,7 +269,7 @@ class RobotAgent:
 
     def _survey(self, now: float) -> list[Peer]:
         self.gate.next_tick()
-        self.pose, self._pose_age, self._slack = self.trust.believed(now)
+        self.pose, self._pose_age, self._slack = self.navigator.locate(now)
         own = _NOWHERE if self.pose is None else self.pose[:3]
         neighbors, peers = [], []
         for name, contact, state, linked in self._neighborhood.survey(now, own, self._pose_age):
@@ -274,13 +279,14 @@ class RobotAgent:
                 neighbors.append(Heard(name, state.degree, age, learning))
             if self.parameters.drive:
                 peers.append(Peer(name, state.position, age + state.pose_age, linked, motion))
-        self._neighbors = neighbors
+        self._neighbors, self._peers = neighbors, peers
         return peers
 
     def _steer(self, now: float, peers: Sequence[Peer]) -> Command:
         if self.pose is None:
             return STOP
-        self._astray = self.trust.doubt is not None or self.trust.stale(now)
+        test = self._position_test(now)
+        self._astray = self.navigator.doubt is not None or self.trust.stale(now)
         may_move = self.halt_reason(now) is None
         belief = self.belief
         command = self.pilot.steer(
@@ -299,14 +305,20 @@ class RobotAgent:
                 sweep=self._lidar.sweep,
                 probe=self._probe if now - self._probe_at <= self._patience else _NOWHERE,
                 slack=self._slack,
+                drift=self.navigator.drift.allowance,
+                test=test,
             )
         )
-        if not (may_move and math.isfinite(sum(command))):
-            command = STOP
-        if self.trust.testing and self.may_command(now):
-            command = Command(*self.trust.amend(now, command))
         self.trust.note(now, command)
         return command
+
+    def _position_test(self, now: float) -> PositionTest | None:
+        """A move that tests the position, for the guard to allow. Its answer may end the test."""
+        if not (self.trust.testing and self.may_command(now)):
+            return None
+        move = Command(*self.trust.amend(now, STOP))
+        self.pose, self._pose_age, self._slack = self.navigator.locate(now)
+        return PositionTest(move) if self.trust.testing else None
 
     def _speak(self, now: float, measured: bool, command: Command | None) -> Output:
         beacon = state = None

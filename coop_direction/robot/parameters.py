@@ -109,6 +109,12 @@ class RobotParameters(MotionParameters, LearningParameters):
         )
 
     @property
+    def drift_rate(self) -> float:
+        """The `odometry_error` that the margins allow for."""
+        guarded = self.drive and self.safety_filter and self.position_source == "odom"
+        return (self.odometry_error or 0.0) * guarded
+
+    @property
     def seeking(self) -> int:
         """1 for a robot that drives to a peak, -1 to a hollow, and 0 if it does not drive."""
         return self.drive * (-1 if self.descend else 1)

@@ -15,7 +15,7 @@ from coop_direction.network.pose import Pose
 
 _TITLE = re.compile(r"coop_direction (robot|eigen|gradient): (/\S{0,63})")
 _LARGEST = 1e15
-_FORMATS = {"position_age": ".2f", "stepsize": ".6g"}
+_FORMATS = {"position_age": ".2f", "odometry_drift": ".3f", "stepsize": ".6g"}
 
 
 class Status(NamedTuple):
@@ -37,6 +37,7 @@ class Status(NamedTuple):
     position_age: float = math.inf
     position_timeout: float = 0.0
     position_doubt: str = ""
+    odometry_drift: float = math.nan
     stepsize: float = math.nan
     drive: str = ""
     state: str = ""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from coop_direction.errors import InputError
 from coop_direction.network.wire import NAME
-from coop_direction.robot.parameters import RobotParameters
+from coop_direction.robot.parameters import WHEELS_ALONE, RobotParameters
 from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.settings import Settings, SettingsT, known_keys, rows, setting
 from coop_direction.spectrum.parameters import EigenParameters
@@ -81,6 +81,8 @@ def resolve(namespace: str, files: Sequence[Path], arguments: Mapping[str, Any])
     def load(table: type[SettingsT], node: str) -> SettingsT:
         # The other nodes follow the robot's `swarm` and `rate`, unless given their own.
         values = {"require_enable": True, **given["robot"], **given[node], **strongest}
+        if values.get("odometry_error") is None:
+            values["odometry_error"] = WHEELS_ALONE
         names = {field.name for field in fields(table)}
         return table.load({name: value for name, value in values.items() if name in names})
 

@@ -7,13 +7,37 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coop_direction.world.faults import PositionFault
 from coop_direction.world.frames import Floats
-from coop_direction.world.scenario import PositionFault
 
 if TYPE_CHECKING:
     from coop_direction.world.roster import Roster
 
 _Distortion = Callable[[Floats], Floats]
+
+
+class Wheels:
+    """Odometry. Each robot misjudges its distances, its turns, and how straight it goes.
+
+    The three errors are drawn once, with the standard deviation `error`: two shares, and radians
+    a metre. `heading_errors` are what they have added up to.
+    """
+
+    def __init__(self, poses: Floats, error: float, random: np.random.Generator) -> None:
+        self._distance, self._turn, self._veer = error * random.standard_normal((3, len(poses)))
+        self._true = poses.copy()
+        self._places = poses[:, 0] + 1j * poses[:, 1]
+        self.heading_errors = np.zeros(len(poses))
+
+    def follow(self, poses: Floats) -> Floats:
+        """The odometry's poses, once the robots have truly moved to these."""
+        x, y, _, turn = (poses - self._true).T
+        self._true, step = poses.copy(), x + 1j * y
+        slip = self._turn * np.angle(np.exp(1j * turn)) + self._veer * np.abs(step)
+        self._places += (1 + self._distance) * step * np.exp(1j * (self.heading_errors + slip / 2))
+        self.heading_errors += slip
+        yaws = np.angle(np.exp(1j * (poses[:, 3] + self.heading_errors)))
+        return np.column_stack([self._places.real, self._places.imag, poses[:, 2], yaws])
 
 
 class Positioning:
@@ -30,10 +54,11 @@ class Positioning:
         self._active: list[tuple[int, PositionFault, _Distortion]] = []
         self._interval = max(1, round(scenario.rate / (scenario.position_rate or scenario.rate)))
         self.poses, self.reported_tick = poses, 0
+        self.wheels = Wheels(poses, scenario.wheel_error, random) if scenario.wheel_error else None
 
     def update(self, poses: Floats, tick: int) -> None:
         scenario, time = self._scenario, tick / self._scenario.rate
-        poses = poses.copy()
+        poses = self.wheels.follow(poses) if self.wheels else poses.copy()
         if scenario.odometry_drift:
             step = scenario.odometry_drift / math.sqrt(scenario.rate)
             self._drift += step * self._random.standard_normal(self._drift.shape)

@@ -11,14 +11,18 @@ from coop_direction.world.yaml_file import read_yaml
 
 PROFILES = ("turtlebot3_burger", "turtlebot3_waffle", "turtlebot4", "holonomic")
 
+TURRETS = dict.fromkeys(PROFILES[:3], 0.035)
+"""The radius of all that one robot's lidar sees of another, m: that one's own lidar, on top."""
+
 
 @functools.cache
 def body_of(profile: str) -> dict[str, Any]:
-    """A profile's base, limits and margins, without what wires it to a driver."""
-    motion = {row.name for row in rows(MotionParameters)} - {"drive"}
+    """A profile's base, limits, margins and lidar, without what wires it to a driver."""
+    body = {row.name for row in rows(MotionParameters)} - {"drive"}
+    body |= {"scan_mount", "odometry_error"}
     for folder in Path(__file__).parents:  # The source's root, or the prefix of an installation.
         for config in (folder / "config", folder / "share/coop_direction/config"):
             if (path := config / "profiles" / f"{profile}.yaml").is_file():
                 values = read_yaml(path)["/**"]["ros__parameters"]
-                return {key: value for key, value in values.items() if key in motion}
+                return {key: value for key, value in values.items() if key in body}
     raise InputError(f"profile: {profile}.yaml is not installed; install the package again")

@@ -48,6 +48,15 @@ class Roster:
             if self.index(fault.sensor, "faults") not in self.sensors:
                 raise InputError(f"faults: robot {fault.sensor!r} is not one of the sensors")
         self.deaths = {self.index(death.robot, "deaths"): death.at for death in scenario.deaths}
+        self.removals = {
+            self.index(death.robot, "deaths"): death.removed_at
+            for death in scenario.deaths
+            if death.removed_at is not None
+        }
+        self.lidar_faults = [
+            (self.index(fault.robot, "lidar_faults") if fault.robot else None, fault)
+            for fault in scenario.lidar_faults
+        ]
         self.position_faults = [
             (self.index(fault.robot, "position_faults"), fault)
             for fault in scenario.position_faults

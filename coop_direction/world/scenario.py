@@ -10,10 +10,11 @@ from typing import Any
 from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
 from coop_direction.network.parameters import RadioParameters
-from coop_direction.robot.parameters import RobotParameters
+from coop_direction.robot.parameters import WHEELS_ALONE, RobotParameters
 from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.settings import Settings, known_keys, rows, setting
 from coop_direction.spectrum.parameters import EigenParameters
+from coop_direction.world.faults import Death, LidarFault, PositionFault, SensorFault
 from coop_direction.world.fields import FieldSettings
 from coop_direction.world.maps import read_map
 from coop_direction.world.profiles import PROFILES, body_of
@@ -28,54 +29,6 @@ def _for_every_robot(parameter: str) -> Any:
     row = next(row for row in rows(RobotParameters) if row.name == parameter)
     about = {"rule": row.rule, "default": row.default, "parameter": parameter}
     return dataclasses.field(default_factory=lambda: row.default, metadata=about)
-
-
-@dataclass(frozen=True, kw_only=True)
-class SensorFault(Settings):
-    sensor: str = setting("", "The sensing robot's id.")
-    kind: str = setting(
-        "stuck",
-        "What goes wrong.",
-        choices=("stuck", "reversed", "flipping", "spikes", "zeros", "clipped"),
-    )
-    start: float = setting(0.0, "When it begins, s.", low=0)
-    period: float = setting(30.0, "`flipping`: time between flips, s.", above=0)
-    value: tuple[float, ...] = setting(
-        (),
-        "`stuck`: the reading; empty repeats its first. `clipped`: the most.",
-        low=-1e8,
-        high=1e8,
-    )
-    share: float = setting(0.1, "`spikes`, `zeros`: share of readings hit.", low=0, high=1)
-    size: float = setting(100.0, "`spikes`: size, in standard deviations.", low=0, high=1e3)
-
-    def check(self) -> None:
-        if self.kind == "clipped" and not self.value:
-            raise InputError("a clipped sensor needs value, the most that it shows")
-
-
-@dataclass(frozen=True, kw_only=True)
-class PositionFault(Settings):
-    robot: str = setting("", "The robot's id.")
-    kind: str = setting(
-        "frozen", "What goes wrong.", choices=("frozen", "reset", "jump", "mirrored")
-    )
-    start: float = setting(0.0, "When it begins, s.", low=0)
-    end: float | None = setting(None, "When the position is true again, s; never if unset.", low=0)
-    by: tuple[float, ...] = setting((), "`jump`: how far, m.", lengths=(0, 2), low=-1e8, high=1e8)
-
-    def check(self) -> None:
-        super().check()
-        if (self.kind == "jump") != bool(self.by):
-            raise InputError("give kind: jump and by: [x, y] together")
-        if self.end is not None and self.end <= self.start:
-            raise InputError(f"end must be after start, {self.start:g}, not {self.end:g}")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Death(Settings):
-    robot: str = setting("", "The robot's id.")
-    at: float = setting(0.0, "When it stops and falls silent, s.", low=0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +54,8 @@ class Scenario(Settings):
     center: tuple[float, ...] = setting(
         (0.0, 0.0), "Centre of the starting grid, m.", lengths=(2,), low=-1e8, high=1e8
     )
-    map: str | None = setting(None, "The YAML file of a Nav2 map: the walls. Robots get a lidar.")
+    map: str | None = setting(None, "The YAML file of a Nav2 map: the walls.")
+    lidars: bool | None = setting(None, "Whether robots have a lidar. If unset, only with a map.")
     known_map: bool = setting(True, "Whether the robots also hold that map.")
     still: bool = setting(False, "Robots do not move.")
     target: tuple[float, ...] = setting(
@@ -145,6 +99,7 @@ class Scenario(Settings):
     faults: tuple[SensorFault, ...] = setting((), "Sensors that go wrong.")
     deaths: tuple[Death, ...] = setting((), "Robots that die where they stand.")
     position_faults: tuple[PositionFault, ...] = setting((), "Positions that go wrong.")
+    lidar_faults: tuple[LidarFault, ...] = setting((), "Lidars that go wrong.")
     position_noise: float = setting(
         0.0, "Standard deviation of each reported position, on each axis, m.", low=0, high=1e4
     )
@@ -152,6 +107,12 @@ class Scenario(Settings):
         None, "Positions a second; one a tick if unset.", low=0.01, high=100
     )
     wheel_slip: float = setting(0.0, "Share of each commanded move that is lost.", low=0, high=1)
+    wheel_error: float = setting(
+        0.0,
+        "Robots go by odometry that errs this much, in the terms of `odometry_error`.",
+        low=0,
+        high=0.3,
+    )
     current: tuple[float, ...] = setting(
         (), "A current that carries all robots: x, y, m/s.", lengths=(0, 2), low=-1e3, high=1e3
     )
@@ -207,8 +168,13 @@ class Scenario(Settings):
             raise InputError("one_way needs still robots or a graph")
         if self.field and self.field.kind == "diffusion" and not self.map:
             raise InputError("a diffusion field needs map, whose free space it spreads through")
-        if (self.wheel_slip or self.current) and not self.moves:
-            raise InputError("wheel_slip and current need robots that drive")
+        for key in ("wheel_slip", "wheel_error", "current", "lidars"):
+            if getattr(self, key) and not self.moves:
+                raise InputError(f"{key} needs robots that drive")
+        if (self.lidars or self.lidar_faults) and not self.has_lidars:
+            raise InputError(
+                "lidars and lidar_faults need safety_filter, and a map or lidars: true"
+            )
         if self.tracks and self.still:
             raise InputError("give either tracks or still, not both")
         if self.moves and self.dimensions > 3:
@@ -245,13 +211,14 @@ class Scenario(Settings):
 
     @property
     def has_lidars(self) -> bool:
-        return bool(self.map) and self.moves and self.robot_parameters().safety_filter
+        fitted = bool(self.map) if self.lidars is None else self.lidars
+        return fitted and self.moves and self.robot_parameters().safety_filter
 
     @property
     def awkward_motion(self) -> list[str]:
         """The keys in use that need the built-in world to move robots and report their poses."""
         keys = ("position_faults", "position_noise", "position_rate", "wheel_slip", "current")
-        return [key for key in keys if getattr(self, key)]
+        return [key for key in (*keys, "wheel_error", "lidar_faults") if getattr(self, key)]
 
     @property
     def turns(self) -> bool:
@@ -275,7 +242,9 @@ class Scenario(Settings):
         fixed |= {"dimensions": self.dimensions, "drive": self.moves}
         known = {"map": self.map} if self.map and self.known_map and self.moves else {}
         values = (body_of(self.profile) if self.profile else {}) | known
-        values |= self._merged("robot", RobotParameters, fixed)
+        # True positions need no allowance, whatever the base's own odometry is like.
+        usual = values.get("odometry_error", WHEELS_ALONE) if self.wheel_error else None
+        values |= {"odometry_error": usual} | self._merged("robot", RobotParameters, fixed)
         if (period := 1 / min(self.rate, self.position_rate or self.rate)) > 0.2:
             values.setdefault("position_timeout", 2.5 * period)
         return RobotParameters.load(values)

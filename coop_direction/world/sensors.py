@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coop_direction.errors import InputError
+from coop_direction.world.faults import SensorFault
 from coop_direction.world.frames import Floats
 from coop_direction.world.roster import Roster
-from coop_direction.world.scenario import Scenario, SensorFault
+from coop_direction.world.scenario import Scenario
 
 _CHUNK = 64  # ticks drawn at a time
 

@@ -42,8 +42,9 @@ def gazebo_roster(scenario: Scenario) -> Roster:
 
 def turtlesim_roster(scenario: Scenario) -> Roster:
     """The window's edge becomes the arena, unless the scenario has a smaller one."""
-    if scenario.map:
-        raise InputError("map is for the built-in world and Gazebo, not for turtlesim")
+    for key in ("map", "lidars"):
+        if getattr(scenario, key):
+            raise InputError(f"{key} is for the built-in world and Gazebo, not for turtlesim")
     roster = _fit(scenario, "turtlesim", {"arena": (0.0, 0.0, TURTLESIM_SIDE, TURTLESIM_SIDE)})
     arena = roster.parameters(0).arena
     if not arena or min(arena) < 0 or max(arena) > TURTLESIM_SIDE + 0.001:

@@ -9,13 +9,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from coop_direction.motion.states import State
-from coop_direction.sensing.lidar import Scan
+from coop_direction.sensing.lidar import Scan, mount_at
 from coop_direction.world import graphs, kinematics
 from coop_direction.world.arrival import Arrival
 from coop_direction.world.contacts import Contacts
 from coop_direction.world.frames import Floats, Frame, named_faulty
 from coop_direction.world.lidar import Lidars
 from coop_direction.world.positioning import Positioning
+from coop_direction.world.profiles import TURRETS
 from coop_direction.world.roster import Roster
 from coop_direction.world.scalars import ScalarResponse
 from coop_direction.world.score import Outcome
@@ -66,8 +67,15 @@ class World:
         self._truth = Truth(scenario)
         self._sensors = SensorBank(roster, [trial])
         self._lidars = None
-        if roster.floor and scenario.has_lidars:
-            self._lidars = Lidars(roster.floor, self._parameters, [scenario.seed, trial, 12])
+        if scenario.has_lidars:
+            self._lidars = Lidars(
+                roster.floor,
+                self._parameters,
+                [scenario.seed, trial, 12],
+                mount_at(self._parameters.scan_mount),
+                TURRETS.get(scenario.profile or ""),
+                roster.lidar_faults,
+            )
         self._response = ScalarResponse(roster, self._truth, trial) if scenario.scalar else None
         self._central = CentralServer(roster.noise, 1, scenario.dimensions)
         self._changes = bool(scenario.moves or roster.tracks or roster.deaths)
@@ -101,6 +109,12 @@ class World:
             taken, values = self._sensors.read(self._true_gradients())
             taken = taken & here
             self._central.hear(taken, values)
+            if (wheels := self.positioning.wheels) and values.shape[-1] > 1:
+                # A robot turns its reading into the world's frame by the heading that it believes.
+                turned = (values[..., 0] + 1j * values[..., 1]) * np.exp(
+                    1j * wheels.heading_errors[sensors]
+                )
+                values = np.dstack([turned.real, turned.imag, values[..., 2:]])
         return list(zip(sensors[taken[0]].tolist(), values[taken].tolist(), strict=True))
 
     def _true_gradients(self) -> Floats:
@@ -134,6 +148,9 @@ class World:
         """End the tick with the robots where something else has moved them."""
         self.poses = poses
         self.tick += 1
+        for index, at in self.roster.removals.items():
+            if self.time >= at:
+                poses[index] = np.nan
         self.positioning.update(poses, self.tick)
         if self._changes:
             self._measure()

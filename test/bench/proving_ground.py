@@ -21,6 +21,7 @@ import yaml
 from scipy.sparse import csgraph
 
 from coop_direction.sim.loop import Loop
+from coop_direction.world.faults import LidarFault
 from coop_direction.world.graphs import adjacency
 from coop_direction.world.truth import Truth
 
@@ -56,7 +57,29 @@ class Trial(Loop):
         living = set(self.roster.sensors.tolist()) - self.roster.deaths.keys()
         outvoted = len(living - self._spoilt) <= len(living & self._spoilt)
         sourceless = {"far", "ramp", "flat"} & {*self.drawn.traits}
-        return not (sourceless or outvoted or self._misled) and self.drawn.signal > 1
+        return not (sourceless or outvoted or self._must_stop) and self.drawn.signal > 1
+
+    @property
+    def _must_stop(self) -> bool:
+        """A false position, a lidar that stays of no use, or margins that drift has doubled."""
+        blind = any(
+            fault.end is None and self._blinds(fault) for fault in self._scenario.lidar_faults
+        )
+        drift = max(robot.navigator.drift.allowance for robot in self.robots.values())
+        return bool(self._misled) or blind or drift > self._limits.safety_distance / 2
+
+    def _blinds(self, fault: LidarFault) -> bool:
+        late = fault.kind == "late" and fault.delay + 0.1 > self._limits.scan_timeout - 1e-6
+        return late or fault.kind in ("blank", "silent")
+
+    def _has_lidar(self, index: int) -> bool:
+        """Whether a robot's lidar is of use, and has been for the last two seconds."""
+        return not any(
+            at in (index, None)
+            and self._blinds(f)
+            and f.start <= self.time < (f.end or math.inf) + 2
+            for at, f in self.roster.lidar_faults
+        )
 
     def judge(self) -> dict[str, str]:
         world = self.world
@@ -106,6 +129,8 @@ class Trial(Loop):
                 self.log.append(f"{self.time:6.1f} s: {words}")
             if robot.trust.doubts and index not in self._misled:
                 self._fail("false_stop", f"robot {index}: {status.position_doubt}")
+            if status.drive == "stale scan" and self._has_lidar(index):
+                self._fail("false_stop", f"robot {index}: {status.warning}")
         if settled := [index for index in self.running() if self._states[index] == "settled"]:
             self._check_settled(settled)
 

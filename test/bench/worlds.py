@@ -25,6 +25,7 @@ BASES = {
     "rover": ("differential", (0.9, 2.5, 2.0, 0.35, 0.02), 0.1, 3.0, 10),
     "boat": ("differential", (1.5, 0.5, 0.3, 5.0, 1.0), 0.5, 50.0, 2),
 }
+_PROFILES = {"burger": "turtlebot3_burger", "turtlebot4": "turtlebot4"}
 _FIELDS = {"gaussian": 66, "plume": 8, "moving": 5, "far": 7, "ramp": 8, "flat": 6}
 
 
@@ -52,6 +53,8 @@ def draw(seed: int, folder: Path) -> Drawn:
         world.sensor_faults,
         world.radio,
         world.positions,
+        world.wheels,
+        world.lidars,
     ):
         matter(random.Random(f"{matter.__name__} {seed}"))
     return Drawn(world.keys, world.traits, world.signal)
@@ -95,6 +98,8 @@ class _Draft:
             "duration": round(3 * self.travel + 600 / rate),
             "robot": self.robot,
         }
+        if name in _PROFILES:
+            self.keys["profile"] = _PROFILES[name]
         self.traits.append(name)
 
     def walls(self, choose: random.Random) -> None:
@@ -259,3 +264,34 @@ class _Draft:
             if not keys.keys() & {"deaths", "map"}:
                 keys["current"] = _pair(cmath.rect(speed, choose.uniform(0, math.tau)))
                 self.traits.append("current")
+
+    def wheels(self, choose: random.Random) -> None:
+        """Odometry that is as bad as the robots allow for. It knows nothing of a current."""
+        if "boat" not in self.traits and "current" not in self.keys and choose.random() < 0.2:
+            error = _log_uniform(choose, 0.002, 0.03)
+            self.keys["wheel_error"] = self.robot["odometry_error"] = error
+            self.traits.append("wheel error")
+
+    def lidars(self, choose: random.Random) -> None:
+        keys = self.keys
+        if "map" not in keys:
+            if "boat" in self.traits or choose.random() > 0.15:
+                return
+            keys["lidars"] = True
+            self.traits.append("lidars")
+        for death in keys.get("deaths", ()):
+            if choose.random() < 0.5:
+                death["removed_at"] = round(death["at"] + choose.uniform(0, 20), 1)
+                self.traits.append("lifted out")
+        if choose.random() < 0.7:
+            kind = choose.choice(("blind_ring", "blank", "silent", "late", "false_returns"))
+            fault: dict[str, Any] = {"kind": kind}
+            if kind in ("blank", "silent", "late"):
+                start = round(choose.uniform(1, self.travel), 1)
+                fault |= {"robot": choose.choice(self.ids), "start": start}
+                if choose.random() < 0.5:
+                    fault["end"] = round(start + choose.uniform(1, 10), 1)
+            if kind == "late":
+                fault["delay"] = round(choose.uniform(0.2, 1.5), 1)
+            keys["lidar_faults"] = [fault]
+            self.traits.append(f"{kind} lidar")

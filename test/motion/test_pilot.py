@@ -62,14 +62,17 @@ def test_a_robot_listens_for_neighbours_before_it_first_moves():
 
 @BASES
 def test_commands_keep_to_the_limits_as_the_estimate_jumps_about(base):
-    swarm = Swarm([(0, 0)], base=base, max_speed=0.8, max_acceleration=0.5, max_turn_rate=1.2)
+    limits = {"max_speed": 0.8, "max_acceleration": 0.5, "max_turn_rate": 1.2}
+    swarm = Swarm([(0, 0)], base=base, max_turn_acceleration=2, wheel_separation=0.25, **limits)
     for _ in range(12):
         swarm.run(3, tuple(swarm.random.normal(size=2) * 5))
     commands = np.array(swarm.commands)[:, 0]
-    assert np.linalg.norm(commands[:, :3], axis=1).max() == pytest.approx(0.8)
+    outer_wheel = np.linalg.norm(commands[:, :3], axis=1) + np.abs(commands[:, 3]) * 0.25 / 2
+    assert outer_wheel.max() == pytest.approx(0.8)
     assert np.linalg.norm(np.diff(commands[:, :3], axis=0), axis=1).max() == pytest.approx(0.05)
     assert np.abs(commands[:, 3]).max() <= 1.2
     if base == "differential":
+        assert np.abs(np.diff(commands[:, 3])).max() == pytest.approx(0.2)
         assert not commands[:, 1:3].any()
         assert commands[:, 0].min() >= 0
 

@@ -16,6 +16,7 @@ def lidar(ros, frame="base_link", qos=10):
     message = LaserScan(angle_increment=math.tau / 360, range_min=0.12, range_max=3.5)
     message.header.frame_id = frame
     message.ranges = [0.0, math.inf, math.nan] * 120
+    message.ranges[90] = message.ranges[91] = 3.0
     return message, ros.repeat("/r1/scan", message, 0.1, qos)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from coop_direction.network.pose import Pose
-from coop_direction.sensing.lidar import Lidar, Mount, Scan, mount_from
+from coop_direction.sensing.lidar import Fault, Lidar, Mount, Scan, mount_from
 
 QUARTER = math.pi / 2
 
@@ -61,9 +61,9 @@ def test_a_late_scan_is_placed_where_the_robot_was():
 def test_only_a_lidar_that_has_spoken_can_cease_and_malformed_scans_do_not_revive_it(bad):
     lidar = Lidar(0.5, 0.0, 0.15)
     lidar.locate(0.0, Pose(0.0, 0.0, 0.0, 0.0))
-    assert not lidar.ceased(100.0)
+    assert not lidar.fault(100.0)
     assert not lidar.hear(100.0, bad)
-    assert lidar.ceased(100.0)
+    assert lidar.fault(100.0) is Fault.CEASED
     assert lidar.hear(101.0, scan(1))
     lidar.hear(101.4, bad)
-    assert (lidar.ceased(101.4), lidar.ceased(101.6)) == (False, True)
+    assert (lidar.fault(101.4), lidar.fault(101.6)) == (None, Fault.CEASED)

@@ -6,7 +6,6 @@ Ways are found by Dijkstra's method on a square lattice round the robot, which i
 when the smallest holds no way.
 """
 
-import cmath
 import functools
 import math
 from collections.abc import Iterator, Sequence
@@ -17,13 +16,13 @@ from scipy import ndimage
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from coop_direction.motion.floor import FloorPlan, Places, distances_to_line
+from coop_direction.motion.floor import FloorPlan, distances_to_line
 from coop_direction.motion.parameters import MotionParameters
-from coop_direction.motion.safety.lookout import reach
+from coop_direction.motion.safety.lookout import OBSTACLE, SILENT, reach
 from coop_direction.motion.safety.silence import Resting
-from coop_direction.motion.safety.walls import RANGE_ERROR, Walls
+from coop_direction.motion.safety.walls import BODY, MAPPED, SEEN, Walls
 from coop_direction.motion.steering import Peer
-from coop_direction.sensing.lidar import Sweep
+from coop_direction.sensing.sweep import NOWHERE, RANGE_ERROR, Places, Sweep
 
 SIDES = (56, 112, 280)
 """Nodes along the side of each lattice."""
@@ -60,32 +59,40 @@ class Chart:
         self._mapped_margin = max(walls.mapped_margin + RANGE_ERROR, self.pitch)
         self._seen_margin = max(walls.seen_margin + RANGE_ERROR, self.pitch)
         self._arena, self._arena_margin = parameters.arena, parameters.wall_distance
-        self._seen: Places = np.empty(0, complex)
+        self._seen = self._bodies = NOWHERE
+        self._walls, self._body_margin, self._company = walls, 0.0, False
         self._apart = parameters.safety_distance + parameters.position_error
         self._posts = [
-            (complex(x, y), r + parameters.wall_distance) for x, y, r in parameters.discs
+            (complex(x, y), r + parameters.wall_distance, OBSTACLE) for x, y, r in parameters.discs
         ]
         self._discs = self._posts
 
     def note_robots(self, peers: Sequence[Peer], resting: Sequence[Resting]) -> None:
         """Take those that will not move out of the way, with the room that the guard gives them."""
         self._discs = list(self._posts)
-        for _, (x, y, _), age, _, share in peers:
+        for name, (x, y, _), age, _, share in peers:
             if share.parked:
-                self._discs.append((complex(x, y), self._apart + reach(share, age)))
+                self._discs.append((complex(x, y), self._apart + reach(share, age), name))
         for start, run, spread, _ in resting:
             half = complex(*run[:2]) / 2
-            self._discs.append((complex(*start[:2]) + half, self._apart + spread + abs(half)))
+            radius = self._apart + spread + abs(half)
+            self._discs.append((complex(*start[:2]) + half, radius, SILENT))
 
     def note(self, sweep: Sweep, peers: Sequence[Peer]) -> None:
         """Remember a scan, but for the neighbours in it that will move on."""
-        points = sweep.points
+        points, bodies = sweep.points, sweep.bodies
         for _, (x, y, _), age, _, share in peers:
             if not share.parked:
                 drift = share.position_error + share.max_speed * (age + share.lag)
                 body = share.safety_distance / 2 + drift + RANGE_ERROR
                 points = points[np.abs(points - complex(x, y)) > body]
-        points = np.concatenate([points, self._seen[~self._forgotten(sweep)]])
+                bodies = bodies[np.abs(bodies - complex(x, y)) > body]
+        self._company = self._company or bool(peers)
+        self._bodies = bodies if self._company else NOWHERE
+        self._body_margin = self._walls.body_margin(sweep) + RANGE_ERROR
+        near = np.abs(self._seen - sweep.origin) < SIDES[-1] * self.pitch
+        kept = self._seen[near & ~sweep.passes(self._seen, self._seen_margin)]
+        points = np.concatenate([points, kept])
         squares = (points - sweep.origin) * (2 / self.pitch)
         keys = np.floor(squares.real + sweep.origin.real * 2 / self.pitch % 1) * 2**24
         keys += np.floor(squares.imag + sweep.origin.imag * 2 / self.pitch % 1)
@@ -93,20 +100,26 @@ class Chart:
 
     def is_clear(self, start: complex, end: complex) -> bool:
         """Whether the robot fits all along the line."""
+        return self.in_the_way(start, end) is None
+
+    def in_the_way(self, start: complex, end: complex) -> str | None:
+        """The name of something that leaves the robot no room on the line."""
         if abs(end - start) < self.pitch:
-            return True
-        known = [(self._seen, self._seen_margin)]
+            return None
+        if self._discs:
+            centers, radii, names = zip(*self._discs, strict=True)
+            gaps = distances_to_line(np.array(centers), start, end) - radii
+            if gaps.min() <= 0:
+                return names[gaps.argmin()]
+        known = [(SEEN, self._seen, self._seen_margin), (BODY, self._bodies, self._body_margin)]
         if self._floor is not None:
             within = math.ceil(abs(end - start) / 2 + self._mapped_margin)
             points = self._floor.points_near((start + end) / 2, within, self._spacing)
-            known.append((points, self._mapped_margin))
-        if self._discs:
-            centers, radii = np.array(self._discs).T
-            known.append((centers, radii.real))
-        return all(
-            not len(points) or (distances_to_line(points, start, end) > margin).all()
-            for points, margin in known
-        )
+            known.insert(0, (MAPPED, points, self._mapped_margin))
+        for name, points, margin in known:
+            if len(points) and distances_to_line(points, start, end).min() <= margin:
+                return name
+        return None
 
     def searches(self, own: complex, sides: Sequence[int] = SIDES) -> Iterator[Ways]:
         """The ways on ever larger lattices. There are none if the robot is hemmed in."""
@@ -131,11 +144,14 @@ class Chart:
 
     def _blocked(self, nodes: Places, corner: complex, side: int) -> NDArray[np.bool_]:
         blocked = _covered((self._seen - corner) / self.pitch, self._seen_margin / self.pitch, side)
+        if len(self._bodies):
+            spots = (self._bodies - corner) / self.pitch
+            blocked |= _covered(spots, self._body_margin / self.pitch, side)
         if self._floor is not None:
             blocked |= _mapped(
                 self._floor, corner, side, self.pitch, self._mapped_margin, self._spacing
             )
-        for center, radius in self._discs:
+        for center, radius, _ in self._discs:
             if abs(center - corner) < 1.5 * side * self.pitch + radius:
                 blocked |= (np.abs(nodes - center) < radius).reshape(side, side)
         if self._arena:
@@ -144,18 +160,6 @@ class Chart:
             room = np.minimum.reduce([x - west, y - south, east - x, north - y])
             blocked |= (room < self._arena_margin).reshape(side, side)
         return blocked
-
-    def _forgotten(self, sweep: Sweep) -> NDArray[np.bool_]:
-        """The points that are beyond any lattice, or that three beams in a row now pass."""
-        offsets = self._seen - sweep.origin
-        distances, ranges = np.abs(offsets), np.minimum(sweep.ranges, sweep.range_max)
-        ranges = np.minimum(ranges[1:-1], np.minimum(ranges[:-2], ranges[2:]))
-        passed = np.concatenate([ranges[:1], ranges, ranges[-1:], [0.0]])
-        step = sweep.angle_increment or math.tau
-        angles = np.angle(offsets * cmath.rect(1.0, -sweep.first_angle))
-        beams = (angles / step + 0.5) % (math.tau / abs(step))
-        passed = passed[np.minimum(beams, len(passed) - 1).astype(np.intp)]
-        return (passed > distances + self._seen_margin) | (distances > SIDES[-1] * self.pitch)
 
 
 @functools.lru_cache(maxsize=len(SIDES))

@@ -11,13 +11,14 @@ from collections.abc import Sequence
 from coop_direction.motion.briefing import Briefing
 from coop_direction.motion.guidance.detour import Detour
 from coop_direction.motion.guidance.formation import Formation
+from coop_direction.motion.guidance.headway import Headway
 from coop_direction.motion.guidance.reunion import Reunion
 from coop_direction.motion.guidance.route import Route
 from coop_direction.motion.guidance.search import Search
 from coop_direction.motion.guidance.stalls import Stalls
 from coop_direction.motion.guidance.station import Station
 from coop_direction.motion.parameters import MotionParameters
-from coop_direction.motion.safety.barriers import STILL, Barrier, Kind, limited, plus, scaled
+from coop_direction.motion.safety.barriers import STILL, Barrier, Kind, dot, limited, plus, scaled
 from coop_direction.motion.safety.guard import LOOKAHEAD, View
 from coop_direction.motion.share import MotionShare
 from coop_direction.motion.states import State
@@ -36,6 +37,8 @@ class Guide:
         self._detour = Detour(limits)
         self._route = Route(limits, name, briefing.floor, standing)
         self._stalls = Stalls(limits, name)
+        self._headway = Headway(limits)
+        self._own = STILL
         self._search = Search(limits)
         self._station = Station(limits)
         self._reunion = Reunion(limits, name)
@@ -51,7 +54,7 @@ class Guide:
         state = self._search.state
         if self._reunion.tow:
             return State.REJOINING
-        if self._stalls.stalled and state.kind == "moving":
+        if (self._stalls.stalled or self._headway.lost) and state.kind == "moving":
             return State.BLOCKED
         if self._stalls.leader:
             return State.FOLLOWING
@@ -74,7 +77,10 @@ class Guide:
         self._now, self._barriers, self._probing = around.now, view.barriers, any(around.probe)
         wish = self._search.step(around, view, self._stalls.stalled)
         meeting = self._reunion.step(around.now, around.pose[:3], view)
-        self._halted = view.halted
+        self._halted, self._own = view.halted, around.pose[:3]
+        self._headway.note(
+            self._own, wish if view.barriers or not view.halted else STILL, view.elapsed
+        )
         if view.halted:
             if not view.barriers:  # A stop for a neighbour is too brief to give up a place for.
                 self._stand_down()
@@ -98,7 +104,18 @@ class Guide:
     def warning(self) -> str | None:
         if self.state in (State.NO_SIGNAL, State.SENSORS_DISAGREE) and not self._halted:
             return self.state.meaning
-        return self._stalls.complaint(self._barriers)
+        return f"blocked by {self._culprit()}" if self.state is State.BLOCKED else None
+
+    def _culprit(self) -> str:
+        """What shuts the way that the map offers, or else what is nearest in the way."""
+        lost = self._headway.lost
+        wish = self._headway.owed if lost else self._stalls.wish
+        if lost and (name := self._route.blockage(self._own, wish)):
+            return name
+        if ahead := [barrier for barrier in self._barriers if dot(barrier.normal, wish) > 0]:
+            kind, name, *_ = min(ahead, key=lambda barrier: barrier.gap)
+            return f"the link to {name}" if kind is Kind.LINK else name
+        return self._route.obstacle(self._own, wish) or "the need to stay with its neighbours"
 
     def _stand_down(self) -> None:
         self._stalls.reset()

@@ -26,6 +26,7 @@ from coop_direction.motion.guidance.chart import SIDES, Chart
 from coop_direction.motion.guidance.file import File
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.guard import View
+from coop_direction.motion.safety.walls import BODY, MAPPED, SEEN
 from coop_direction.motion.share import SERIALS, Course, MotionShare
 from coop_direction.motion.steering import Peer, Surroundings
 from coop_direction.network.pose import Point
@@ -51,7 +52,7 @@ class Route:
         floor: FloorPlan | None,
         standing: MotionShare,
     ) -> None:
-        self._limits, self._has_map = parameters, floor is not None
+        self._limits, self._floor = parameters, floor
         self._chart = Chart(parameters, floor)
         self._lead = _LEAD * self._chart.pitch
         self._period = min(1.0, self._lead / (4 * parameters.max_speed))
@@ -74,10 +75,26 @@ class Route:
     def leave(self) -> None:
         self.course, self._planned_at = None, -math.inf
 
+    def obstacle(self, own: Point, wish: Point) -> str | None:
+        """What the chart shows in the way of a wish."""
+        here, wanted = complex(own[0], own[1]), complex(wish[0], wish[1])
+        return self._chart.in_the_way(here, here + self._lead * wanted / (abs(wanted) or 1))
+
+    def blockage(self, own: Point, wish: Point) -> str | None:
+        """What the map does not show, and stands on the map's way to behind the wall."""
+        if self._floor is None:
+            return None
+        wanted, bare = complex(wish[0], wish[1]), Chart(self._limits, self._floor)
+        way = self._behind_the_wall(complex(own[0], own[1]), wanted / (abs(wanted) or 1), bare)
+        names = [self._chart.in_the_way(*leg) for leg in itertools.pairwise(way[::2])]
+        # A dead robot is also something that the lidar sees, but has a better name.
+        found = [name for name in names if name not in (None, MAPPED)]
+        return min(found, key=lambda name: name in (SEEN, BODY), default=None)
+
     def steer(self, wish: Point, around: Surroundings, view: View) -> Point:
         sweep = around.sweep if around.sweep and around.sweep.oriented else None
         wanted = complex(wish[0], wish[1])
-        if not wanted or not (sweep or self._has_map):
+        if not wanted or not (sweep or self._floor):
             self.leave()
             return wish
         now, own, peers = around.now, complex(*around.pose[:2]), view.peers
@@ -160,7 +177,7 @@ class Route:
         tried = abs(aim - self._last_goal) < 2 * self._lead
         if self._frustration > _PATIENCE * 3 ** (self._attempts * tried):
             self._frustration = 0.0
-            way = self._behind_the_wall(own, heading) or way
+            way = self._behind_the_wall(own, heading, self._chart) or way
         course = self._along(serial, way, self._lead)
         strays = _dot(course.waypoint - own, heading) < abs(course.waypoint - own) / 2
         return course if strays or not gaining else course._replace(onward=0.0)
@@ -177,9 +194,9 @@ class Route:
             return ways.to_best(_TOLL * ways.costs + sideways - np.minimum(offsets.real, lead))
         return []
 
-    def _behind_the_wall(self, own: complex, heading: complex) -> list[complex]:
+    def _behind_the_wall(self, own: complex, heading: complex, chart: Chart) -> list[complex]:
         aim, way = own + self._lead * heading, []
-        for ways in self._chart.searches(own):
+        for ways in chart.searches(own):
             beyond = ((ways.places - own) / heading).real > self._lead / 2
             if beyond.any():
                 misses = np.abs(ways.places - aim) + _FAR_TOLL * ways.costs

@@ -29,7 +29,7 @@ class Stalls:
         self._max_speed = parameters.max_speed
         self._faint = 0.1 * parameters.max_speed
         self._tow_time = _PATIENCE + 2 * parameters.radius / parameters.max_speed
-        self._wish = STILL
+        self.wish = STILL
         self._idle = self._jam_left = 0.0
         self._jam_time = _PATIENCE + 3 * parameters.safety_distance / parameters.max_speed
         self._tow_left = 0.0
@@ -56,7 +56,7 @@ class Stalls:
         self._idle, self._retreat_left, self.leader = 0.0, 0.0, ""
 
     def note(self, wish: Point, velocity: Point, elapsed: float) -> None:
-        self._wish = wish
+        self.wish = wish
         square = dot(wish, wish)
         content = square < self._faint**2 or dot(velocity, wish) > 0.15 * square
         self._idle = 0.0 if content else self._idle + elapsed
@@ -82,18 +82,10 @@ class Stalls:
             self._leave_room(own, {peer.name for peer in peers if peer.share.stalled}, barriers)
         return self._retreat if self._retreat_left > 0 else wish
 
-    def complaint(self, barriers: Sequence[Barrier]) -> str | None:
-        """What holds the robot, once it has been held for a while."""
-        ahead = [barrier for barrier in barriers if dot(barrier.normal, self._wish) > 0]
-        if not ahead or self._idle < 3 * _PATIENCE:
-            return None
-        kind, name, *_ = min(ahead, key=lambda barrier: barrier.gap)
-        return f"held by the link to {name}" if kind is Kind.LINK else f"blocked by {name}"
-
     def _leave_room(self, own: Point, stalled: set[str], barriers: Sequence[Barrier]) -> None:
         if math.dist(own, self._jammed_at) > self._radius:
             self._jammed_at, self._tries = own, 0
-        ahead = [barrier for barrier in barriers if dot(barrier.normal, self._wish) > 0]
+        ahead = [barrier for barrier in barriers if dot(barrier.normal, self.wish) > 0]
         holding = [barrier for barrier in ahead if barrier.name in stalled]
         # One that is caught on something fixed is the one that needs the room.
         caught = any(

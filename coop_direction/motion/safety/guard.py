@@ -5,6 +5,8 @@
 2. One that is too close to something moves away from it, whatever it wishes.
 3. Otherwise its plan is the velocity nearest the wish that the barriers allow.
 4. The command is as much of the plan as the base can do this tick and still stop in time.
+5. A move that tests a position in doubt is the one exception to 1. It goes only as far as is clear
+   both where the robot is reported and where it should be.
 
 With `safety_filter` off there are no barriers and no wait.
 """
@@ -25,14 +27,15 @@ from coop_direction.motion.safety.barriers import (
     plus,
     scaled,
 )
-from coop_direction.motion.safety.bases import make_base
+from coop_direction.motion.safety.bases import Bearings, make_base
 from coop_direction.motion.safety.lookout import Lookout
 from coop_direction.motion.safety.silence import Resting, SilentRobots
 from coop_direction.motion.safety.walls import Walls
 from coop_direction.motion.share import MotionShare
 from coop_direction.motion.states import State
-from coop_direction.motion.steering import STOP, Command, Peer, Surroundings
-from coop_direction.network.pose import Point
+from coop_direction.motion.steering import STOP, Command, Peer, PositionTest, Surroundings
+from coop_direction.network.pose import Point, Pose
+from coop_direction.sensing.sweep import Sweep
 
 LOOKAHEAD = 2.0
 """Seconds of travel within which the view holds what stands still."""
@@ -90,6 +93,8 @@ class Guard:
         self._floor, self._walls = floor, Walls(limits, floor)
         self._silent = SilentRobots(limits, name)
         self._started_at = self._looked_at = math.nan
+        self._sweep: Sweep | None = None
+        self._company = False
         self._view = View(0.0, STILL, (), (), True)
         self.activity: str | None = _PARKED
 
@@ -112,12 +117,16 @@ class Guard:
         barriers: Sequence[Barrier] = ()
         if limits.safety_filter:
             peers = self._silent.update(now, around.pose[:3], around.peers)
+            self._company = self._company or bool(peers)
+            if around.sweep is not self._sweep and around.sweep and around.may_move:
+                self._sweep = around.sweep
+                self._silent.look_for(now, around.sweep, limits.position_error + around.drift)
             if around.may_move and now - self._started_at < limits.discovery_time:
                 self.activity = _LISTENING
             elif around.may_move and self._floor and not self._floor.is_free(*around.pose[:2]):
                 self.activity = _OFF_THE_MAP
             elif around.may_move:
-                barriers = self._barriers(peers, math.hypot(*velocity))
+                barriers = self._barriers(around.pose, around.slack, peers, around.sweep)
                 if self._must_stop(barriers, math.hypot(*velocity)):
                     self.activity = _UNSAFE
         halted = self.activity is not None
@@ -126,15 +135,16 @@ class Guard:
         return self._view
 
     def allow(self, wish: Point) -> Command:
-        limits, around, view = self._limits, self._around, self._view
-        if view.halted:
+        around, view = self._around, self._view
+        command = STOP
+        if not view.halted:
+            command = self._follow(wish)
+        elif around.test and not around.may_move:
+            command = self._test(around.test)
+        if command is STOP or not math.isfinite(sum(command)):
             self._base.halt()
             return STOP
-        plan, barriers = limited(wish, limits.max_speed * _ROUNDING), view.barriers
-        if barriers:
-            plan, barriers = self._plan(plan, barriers)
-        step = limits.max_acceleration * view.elapsed if limits.safety_filter else math.inf
-        return self._base.follow(plan, around.pose.yaw, around.pose_age, barriers, step)
+        return command
 
     def tell(self) -> MotionShare:
         """What neighbours need to keep clear of this robot."""
@@ -142,7 +152,7 @@ class Guard:
         return MotionShare(
             self._base.velocity,
             *self.standing[1:4],
-            self.standing.position_error + around.slack,
+            self.standing.position_error + around.slack + around.drift,
             *self.standing[5:8],
             parked=not around.may_move,
             notices=self._silent.notices(around.now, around.pose[:3]),
@@ -151,6 +161,8 @@ class Guard:
     def warning(self) -> str | None:
         if self.activity == _OFF_THE_MAP:
             return f"{_OFF_THE_MAP}; check origin"
+        if self.activity == _UNSAFE:
+            return f"blocked by {min(self._view.barriers, key=lambda b: b.gap).name}: {_UNSAFE}"
         for barrier in self._view.barriers:
             if barrier.kind is not Kind.LINK and barrier.breach > self._limits.position_error:
                 return f"too close to {barrier.name}"
@@ -158,18 +170,42 @@ class Guard:
             return "with fixed neighbors, the robot keeps apart from those alone"
         return None
 
-    def _barriers(self, peers: Sequence[Peer], speed: float) -> list[Barrier]:
-        limits, around = self._limits, self._around
-        own = around.pose[:3]
-        error = limits.position_error + around.slack + speed * (around.pose_age + limits.latency)
+    def _follow(self, wish: Point) -> Command:
+        around, view = self._around, self._view
+        plan, barriers = limited(wish, self._limits.max_speed * _ROUNDING), view.barriers
+        if barriers:
+            plan, barriers = self._plan(plan, barriers)
+        seen = Bearings(around.pose.yaw, around.pose_age, view.elapsed)
+        return self._base.follow(plan, seen, barriers, around.test and around.test.move.turn)
+
+    def _test(self, test: PositionTest) -> Command:
+        """The lidar's points are placed by the reported pose, so they count at that one alone."""
+        around, view = self._around, self._view
+        places = [(around.pose, around.sweep)]
+        if test.elsewhere:
+            places.append((test.elsewhere, None))
+        guarded = self._limits.safety_filter and any(test.move[:3])
+        outlooks = [
+            (pose.yaw, self._barriers(pose, 0.0, view.peers, sweep) if guarded else [])
+            for pose, sweep in places
+        ]
+        return self._base.make(test.move, outlooks, view.elapsed)
+
+    def _barriers(
+        self, pose: Pose, slack: float, peers: Sequence[Peer], sweep: Sweep | None
+    ) -> list[Barrier]:
+        limits, velocity, drift = self._limits, self._base.velocity, self._around.drift
+        own = pose[:3]
+        moved = slack + math.hypot(*velocity) * (self._around.pose_age + limits.latency)
+        error = limits.position_error + drift + moved
         near = limits.max_speed * self._horizon
         far = max(near, limits.max_speed * LOOKAHEAD)
         steers_round = limits.formation != "none" or any(peer.share.parked for peer in peers)
-        robots = self._lookout.robots(own, error, peers, far if steers_round else near)
-        barriers = robots + self._lookout.fixtures(own, error, self._silent.resting, far)
-        if self._floor or around.sweep:
-            moved = error - limits.position_error
-            barriers += self._walls.barriers(own, self._base.velocity, around.sweep, moved, near)
+        barriers = self._lookout.robots(own, error, drift, peers, far if steers_round else near)
+        barriers += self._lookout.fixtures(own, error, drift, self._silent.resting, far)
+        barriers += self._walls.mapped(own, moved, drift, near)
+        if sweep:
+            barriers += self._walls.seen(own, velocity, sweep, moved, near, self._company)
         return barriers
 
     def _must_stop(self, barriers: Sequence[Barrier], speed: float) -> bool:

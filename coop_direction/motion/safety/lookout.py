@@ -16,6 +16,8 @@ from coop_direction.motion.share import MotionShare
 from coop_direction.motion.steering import Peer
 from coop_direction.network.pose import Point
 
+OBSTACLE, SILENT = "an obstacle", "a silent robot"
+
 _TINY = 1e-9
 _WALLS = ((-1.0, 0.0, 0.0), (0.0, -1.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
 
@@ -53,22 +55,25 @@ def is_kept(own: Point, peer: Peer, peers: Sequence[Peer]) -> bool:
     link that the other has let go.
     """
     far = peer.position
-    length = math.dist(own, far) - _drift(peer)
+    length = math.dist(own, far) - _doubt(peer)
     for third in peers:
         if (mine := math.dist(own, third.position)) < length and third.linked:
             theirs, share = math.dist(far, third.position), third.share
-            nearer = max(mine, theirs) + _drift(third) < length
+            nearer = max(mine, theirs) + _doubt(third) < length
             if nearer and share.keeps_links and theirs < share.radius:
                 return False
     return True
 
 
-def _drift(peer: Peer) -> float:
+def _doubt(peer: Peer) -> float:
     return float(math.hypot(*peer.share.velocity) * peer.age + peer.share.position_error)
 
 
 class Lookout:
-    """`error` is the doubt in the robot's own position. Gaps over `sight` are left out."""
+    """`error` is the doubt in the robot's own position. Gaps over `sight` are left out.
+
+    `drift` is the part of it that has come to stay, and so counts as `position_error` does.
+    """
 
     def __init__(self, parameters: MotionParameters) -> None:
         self._parameters = parameters
@@ -80,7 +85,7 @@ class Lookout:
         self._range = 0.0
 
     def robots(
-        self, own: Point, error: float, peers: Sequence[Peer], sight: float
+        self, own: Point, error: float, drift: float, peers: Sequence[Peer], sight: float
     ) -> list[Barrier]:
         """Separation from every peer, and the kept links."""
         limits = self._parameters
@@ -104,7 +109,7 @@ class Lookout:
             doubt = error + far
             if (gap := distance - apart - doubt) < sight:
                 normal = (x / distance, y / distance, z / distance)
-                breach = apart + limits.position_error + share.position_error - reported
+                breach = apart + limits.position_error + drift + share.position_error - reported
                 found.append(Barrier(Kind.ROBOT, name, normal, gap, distance, doubt, breach))
             gap = radius - doubt - distance
             if (
@@ -119,21 +124,19 @@ class Lookout:
         return found
 
     def fixtures(
-        self, own: Point, error: float, resting: Sequence[Resting], sight: float
+        self, own: Point, error: float, drift: float, resting: Sequence[Resting], sight: float
     ) -> list[Barrier]:
         """Silent robots, listed obstacles and the arena's walls."""
         limits = self._parameters
         found = [b for place in resting for b in self._silent_robot(own, error, place, sight)]
-        margin, moved = limits.wall_distance, error - limits.position_error
+        margin, moved = limits.wall_distance + drift, error - drift - limits.position_error
         for east, north, radius in self._obstacles_near(own, sight + margin + moved):
             x, y = east - own[0] or _TINY, north - own[1]  # From the very centre, any way is out.
             distance = math.hypot(x, y)
             breach = radius + margin - distance
             if (gap := -breach - moved) < sight:
                 normal = (x / distance, y / distance, 0.0)
-                found.append(
-                    Barrier(Kind.OBSTACLE, "an obstacle", normal, gap, distance, error, breach)
-                )
+                found.append(Barrier(Kind.OBSTACLE, OBSTACLE, normal, gap, distance, error, breach))
         if limits.arena:
             west, south, east, north = limits.arena
             rooms = (own[0] - west, own[1] - south, east - own[0], north - own[1])
@@ -158,9 +161,7 @@ class Lookout:
             z *= self._flies
             distance = math.hypot(x, y, z) or _TINY
             normal, gap = (x / distance, y / distance, z / distance), distance - radius
-            yield Barrier(
-                Kind.OBSTACLE, "a silent robot", normal, gap, distance, radius - apart, -math.inf
-            )
+            yield Barrier(Kind.OBSTACLE, SILENT, normal, gap, distance, radius - apart, -math.inf)
 
     def _obstacles_near(self, own: Point, within: float) -> list[list[float]]:
         """A short list that is renewed as the robot moves, so a long map costs little."""

@@ -2,8 +2,9 @@
 
 A neighbour that stops reporting its position is first only missing: its link is kept, and it
 is given room to be anywhere that it could have reached. After three timeouts it is taken to
-have stopped. Its link is released, and it stays an obstacle until someone hears it again.
-Neighbours pass both kinds of news on, so robots that never heard it also go round it.
+have stopped. Its link is released, and it stays an obstacle until someone hears it again, or a
+lidar that could see it sees that it has gone. Neighbours pass both kinds of news on, so robots
+that never heard it also go round it.
 """
 
 import math
@@ -11,11 +12,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from coop_direction.motion.parameters import MotionParameters
+from coop_direction.motion.safety.absence import Absence
 from coop_direction.motion.safety.barriers import limited, scaled
 from coop_direction.motion.share import MAX_NOTICES, MotionShare, Notice
 from coop_direction.motion.steering import Peer
 from coop_direction.network.names import name_id
 from coop_direction.network.pose import Point
+from coop_direction.sensing.sweep import Sweep
 
 MAX_REMEMBERED = 128
 """Silent robots that one robot remembers. The farthest is forgotten first."""
@@ -52,6 +55,7 @@ class SilentRobots:
         self._sightings: dict[str, Sighting] = {}
         self._news: dict[int, Resting] = {}
         self._turn = 0
+        self._absence = Absence(parameters)
         self.fallen: Sequence[Peer] = ()  # those given up for dead at the last update
 
     @property
@@ -78,6 +82,15 @@ class SilentRobots:
         if notices or self._news:
             self._revise(now, own, notices)
         return present
+
+    def look_for(self, now: float, sweep: Sweep, error: float) -> None:
+        """Give it each scan once. `error` is that of the robot's own position."""
+        for name, (position, _, share) in self._sightings.items():
+            self._absence.note(name_id(name), position, error + share.position_error, sweep)
+        for tag, news in self._news.items():
+            start, run, spread, _ = news
+            if spread >= 0 and self._absence.gone(tag, start, run, error + spread, sweep):
+                self._news[tag] = news._replace(spread=-1.0, heard_at=now)
 
     def notices(self, now: float, own: Point) -> tuple[Notice, ...]:
         """The news for this tick's message. When there is too much, the items take turns."""

@@ -3,22 +3,25 @@
 Both are sets of points. The nearest point gets a straight barrier in front of it, every point
 behind that barrier is dropped, and so on until none is left within sight. So a few barriers
 cover all the points, and the room between them is convex.
+
+Something narrow that may be a robot is given a robot's room. It may be coming the other way and
+doing the same, so each takes only half of the gap.
 """
 
 import math
 
 import numpy as np
 
-from coop_direction.motion.floor import FloorPlan, Places
+from coop_direction.motion.floor import FloorPlan
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.barriers import Barrier, Kind
 from coop_direction.network.pose import Point
-from coop_direction.sensing.lidar import Sweep
+from coop_direction.sensing.sweep import RANGE_ERROR, Places, Sweep
 
-RANGE_ERROR = 0.03
-"""Of a cheap lidar, m. It takes the place of `position_error`, which does not enter a range."""
-
+MAPPED = "a wall of the map"
 SEEN = "something that the lidar sees"
+REMEMBERED = "something that the lidar saw and cannot see now"
+BODY = "something that the lidar sees and that may be a robot"
 
 
 class Walls:
@@ -34,25 +37,42 @@ class Walls:
         self.mapped_margin = parameters.wall_distance + self._slack
         self.seen_margin = self._body + RANGE_ERROR + self._slack
 
-    def barriers(
-        self, own: Point, velocity: Point, sweep: Sweep | None, moved: float, sight: float
-    ) -> list[Barrier]:
+    def body_margin(self, sweep: Sweep) -> float:
+        """How far the robot stays from the centre of what may be another."""
+        return 2 * self._body + sweep.overhang + RANGE_ERROR
+
+    def mapped(self, own: Point, moved: float, drift: float, sight: float) -> list[Barrier]:
         """`moved` is how far the robot may be from `own`. Gaps over `sight` are left out."""
-        here, found = complex(own[0], own[1]), []
-        if self._floor is not None:
-            reach = math.ceil(self.mapped_margin + moved + sight)  # whole, so that it is cached
-            offsets = self._floor.points_near(here, reach, self.spacing) - here
-            found += self._fence("a wall of the map", offsets, self.mapped_margin, moved, sight)
-        if sweep is not None:
-            offsets = sweep.points - here
-            heading = complex(velocity[0], velocity[1])
-            if heading and sweep.range_max < self.seen_margin + moved + 2 * sight:
-                # A fast robot must be able to stop before whatever lies just out of range.
-                edge = sweep.origin - here + sweep.range_max * heading / abs(heading)
-                offsets = np.append(offsets, edge)
-            # Noise in the ranges holds the robot back, but is no cause to retreat.
-            margin = self.seen_margin - RANGE_ERROR
-            found += self._fence(SEEN, offsets, margin, moved + RANGE_ERROR, sight)
+        if self._floor is None:
+            return []
+        here, margin = complex(own[0], own[1]), self.mapped_margin + drift
+        reach = math.ceil(margin + moved + sight)  # whole, so that it is cached
+        offsets = self._floor.points_near(here, reach, self.spacing) - here
+        return self._fence(MAPPED, offsets, margin, moved, sight)
+
+    def seen(
+        self, own: Point, velocity: Point, sweep: Sweep, moved: float, sight: float, company: bool
+    ) -> list[Barrier]:
+        """A robot without `company` has never heard another, and takes no return for one."""
+        here = complex(own[0], own[1])
+        offsets, heading = sweep.points - here, complex(velocity[0], velocity[1])
+        if heading and sweep.range_max < self.seen_margin + moved + 2 * sight:
+            # A fast robot must be able to stop before whatever lies just out of range.
+            edge = sweep.origin - here + sweep.range_max * heading / abs(heading)
+            offsets = np.append(offsets, edge)
+        # Noise in the ranges holds the robot back, but is no cause to retreat.
+        margin, doubt = self.seen_margin - RANGE_ERROR, moved + RANGE_ERROR
+        found = self._fence(SEEN, offsets, margin, doubt, sight)
+        if len(sweep.remembered):
+            found += self._fence(
+                REMEMBERED, sweep.remembered - here, margin, doubt + sweep.error, sight
+            )
+        for center in sweep.bodies.tolist() if company else ():
+            distance = abs(center - here)
+            if distance and (gap := (distance - self.body_margin(sweep) - moved) / 2) < sight:
+                toward = (center - here) / distance
+                normal = (toward.real, toward.imag, 0.0)
+                found.append(Barrier(Kind.WALL, BODY, normal, gap, 1.0, 0.0, -math.inf))
         return found
 
     def _fence(

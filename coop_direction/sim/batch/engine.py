@@ -49,6 +49,8 @@ def obstacle(roster: Roster) -> str | None:
         "scalar sensors": scenario.scalar,
         "deaths": scenario.deaths,
         "robots that drive among walls": scenario.moves and (scenario.map or parameters.map),
+        "lidars": scenario.lidars,
+        "odometry_error": parameters.drift_rate,
         "odometry_drift": scenario.odometry_drift,
         **dict.fromkeys(scenario.awkward_motion, True),
         "robot.neighbors": parameters.neighbors,

@@ -1,4 +1,4 @@
-# Six robots with a TurtleBot 3 Burger's limits and slow, uncalibrated scalar sensors
+# Six TurtleBot 3 Burgers with a localiser and slow, uncalibrated scalar sensors
 # find a source two rooms away.
 map: maps/building.yaml
 robots: 6
@@ -14,11 +14,4 @@ noise: 0.05
 response_time: [2, 5]
 sensor_bias: 5
 gain_error: 0.1
-robot:
-  base: differential
-  max_speed: 0.22
-  max_turn_rate: 2.84
-  max_acceleration: 0.5
-  safety_distance: 0.3
-  position_error: 0.1
-  latency: 0.2
+profile: turtlebot3_burger

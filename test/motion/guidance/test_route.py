@@ -93,7 +93,7 @@ def test_the_chart_keeps_what_is_hidden_and_forgets_what_has_gone_and_neighbours
 
     def see(distance, peers=()):
         ranges = np.full(360, math.inf)
-        ranges[85:96] = distance
+        ranges[85:96], ranges[260:280] = distance, 3.0
         lidar.hear(0.0, Scan(ranges, 0.0, math.tau / 360, 0.1, 3.5))
         chart.note(lidar.sweep, peers)
         return chart.is_clear(0j, 1.5j), chart.is_clear(1.5j, 3j)

@@ -98,7 +98,7 @@ def test_a_link_that_the_swarm_can_spare_is_free_to_break():
 
 def test_a_robot_that_is_held_says_by_whom_unless_the_other_lets_go():
     held = Swarm([(0, 0), (1, 0)], **BRISK).run(12, [None, EAST])
-    assert held.pilots[1].status()["warning"] == "held by the link to /r0"
+    assert held.pilots[1].status()["warning"] == "blocked by the link to /r0"
     free = Swarm([(0, 0), (1, 0)], each={0: {"keep_connected": False}}, **BRISK)
     assert free.run(12, [None, EAST]).places[1, 0] > 8
 
@@ -150,7 +150,8 @@ def test_a_swarm_slides_along_the_arena_and_rounds_obstacles(base):
 @pytest.mark.parametrize("place", [{"arena": [1, -5, 9, 5]}, {"obstacles": [-0.2, 0, 1]}])
 def test_a_robot_that_starts_where_it_may_not_be_drives_out(base, place):
     swarm = Swarm([(0, 0)], base=base, **place).run(10, None)
-    assert 0.95 < swarm.places[0, 0] < 1.4
+    x, y = swarm.places[0]
+    assert 0.15 < (x - 1 if "arena" in place else np.hypot(x + 0.2, y) - 1) < 0.4
     assert not np.any(swarm.commands[-1])
 
 
