@@ -42,6 +42,7 @@ def test_a_fix_is_placed_across_the_180th_meridian():
     "fix",
     [
         (-1, 45, 7, 0, 0),
+        (-2, 45, 7, 0, 0),
         (0, math.nan, 7, 0, 0),
         (0, 0, 0, 0, 0),
         (0, 91, 7, 0, 0),
@@ -52,3 +53,9 @@ def test_a_fix_is_placed_across_the_180th_meridian():
 )
 def test_a_fix_that_cannot_be_used_says_why(fix):
     assert "GPS" in Receiver((45, 7), 1.0, False).place(SatelliteFix(*fix))
+
+
+def test_a_plain_fix_is_refused_with_what_to_set_and_accepted_once_that_is_set():
+    plain = SatelliteFix(0, 45, 7, 0, (0.9 * 4.0) ** 2)  # nmea_navsat_driver, at an HDOP of 0.9
+    assert "set position_error above 3.6," in Receiver((45, 7), 1.5, False).place(plain)
+    assert Receiver((45, 7), 3.7, False).place(plain) == pytest.approx((0, 0, 0), abs=1e-6)
