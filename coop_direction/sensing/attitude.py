@@ -1,8 +1,10 @@
-"""How a robot's body was turned in the recent past, for readings taken in the body's frame."""
+"""Turns and mounts in space, and how a robot's body was turned in the recent past."""
 
 import bisect
 import math
 from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from coop_direction.network.pose import Point
 
@@ -31,6 +33,45 @@ def rotate(turn: Quaternion, vector: Point) -> Point:
         b + w * ty + z * tx - x * tz,
         c + w * tz + x * ty - y * tx,
     )
+
+
+def multiply(first: Quaternion, second: Quaternion) -> Quaternion:
+    """`first`, and then `second` about the axes that it leaves."""
+    (x, y, z, w), (a, b, c, d) = first, second
+    return (
+        w * a + x * d + y * c - z * b,
+        w * b + y * d + z * a - x * c,
+        w * c + z * d + x * b - y * a,
+        w * d - x * a - y * b - z * c,
+    )
+
+
+class Transform(NamedTuple):
+    """Where a frame is in its parent's, such as a sensor's in the body's."""
+
+    position: Point
+    turn: Quaternion
+
+    def then(self, child: "Transform") -> "Transform":
+        """A child of this frame, in this frame's parent."""
+        (x, y, z), (a, b, c) = self.position, rotate(self.turn, child.position)
+        return Transform((x + a, y + b, z + c), multiply(self.turn, child.turn))
+
+    def inverse(self) -> "Transform":
+        (x, y, z), (a, b, c, w) = self
+        back = (-a, -b, -c, w)
+        return Transform(rotate(back, (-x, -y, -z)), back)
+
+
+IDENTITY = Transform((0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0))
+
+
+def given_mount(numbers: Sequence[float]) -> Transform:
+    """From x, y, yaw and an optional roll, which turn as a joint's do in URDF."""
+    x, y, yaw, roll = (*numbers, 0.0)[:4]
+    about_z = (0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
+    about_x = (math.sin(roll / 2), 0.0, 0.0, math.cos(roll / 2))
+    return Transform((x, y, 0.0), multiply(about_z, about_x))
 
 
 class AttitudeHistory:

@@ -1,11 +1,12 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from coop_direction.sensing.attitude import AttitudeHistory, rotate, yaw_of
+from coop_direction.sensing.attitude import AttitudeHistory, Transform, given_mount, rotate, yaw_of
 
 angles = st.floats(-1.5, 1.5)
 
@@ -41,3 +42,15 @@ def test_a_clock_that_is_set_back_forgets_the_old_headings():
     history.add(10.0, about_z(1.0))
     history.add(2.0, about_z(2.0))
     assert history.at(10.0) == about_z(2.0)
+
+
+@given(st.floats(-3, 3), st.floats(-3, 3), angles)
+def test_mounts_are_joined_and_undone_as_scipy_does(yaw, roll, pitch):
+    first = Rotation.from_euler("ZYX", [yaw, 0, roll])
+    second = Rotation.from_euler("YX", [pitch, 1])
+    mount, child = given_mount([1, 2, yaw, roll]), Transform((3, 4, 5), tuple(second.as_quat()))
+    joined = mount.then(child)
+    assert joined.position == pytest.approx(first.apply([3, 4, 5]) + np.array([1, 2, 0]))
+    assert rotate(joined.turn, (1, 2, 3)) == pytest.approx((first * second).apply([1, 2, 3]))
+    undone = mount.inverse().then(joined)
+    assert (*undone.position, *undone.turn) == pytest.approx((3, 4, 5, *child.turn), abs=1e-9)
