@@ -21,7 +21,7 @@ ARGUMENTS = {
     "params_file": ("", "A ROS parameter file, laid over the profile."),
     **{f"{topic}_topic": (topic, f"The topic to use for `{topic}`.") for topic in TOPICS},
     "scalar_topic": ("", "A scalar sensor's topic, from which to work out `gradient`."),
-    "namespaced_tf": (False, "Take `tf` and `tf_static` from the robot's namespace."),
+    "namespaced_tf": (False, "Take TF from the robot's namespace alone, and none from `/tf`."),
     **{name: ("", row.rule.doc) for name, row in ROWS.items()},
 }
 WATCHDOG_LINGER = 2.0  # seconds for which it goes on sending stops once the robot node is gone

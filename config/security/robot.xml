@@ -28,6 +28,8 @@
             <topic>fix</topic>
             <topic>imu</topic>
             <topic>scan</topic>
+            <topic>tf</topic>
+            <topic>tf_static</topic>
             <topic>/tf</topic>
             <topic>/tf_static</topic>
             <topic>gradient</topic>

@@ -1,13 +1,12 @@
 """A robot's position source and its readings, from their topics to its locator and agent."""
 
-import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.time import Time
 from sensor_msgs.msg import Imu, NavSatFix
 from std_srvs.srv import Trigger
 
@@ -16,13 +15,12 @@ from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import WireError
 from coop_direction.nodes.cdr import odometry_fix
 from coop_direction.nodes.radio import best_effort
-from coop_direction.nodes.ticker import Ticker
+from coop_direction.nodes.transforms import Transforms
 from coop_direction.robot.agent import MAX_READINGS, RobotAgent
-from coop_direction.sensing.attitude import Quaternion
-from coop_direction.sensing.position.locator import LOST, Fix, Locator
+from coop_direction.sensing.attitude import IDENTITY, Quaternion, Transform
+from coop_direction.sensing.position.locator import Fix, Locator
 from coop_direction.sensing.position.satellites import Receiver, SatelliteFix
-
-_TF_RATE = 50.0  # lookups a second; a slower one would make an old transform look newer
+from coop_direction.sensing.stamps import ScanClock
 
 
 class PositionInput:
@@ -39,15 +37,17 @@ class PositionInput:
         self._locator = Locator(
             source, parameters.origin, world, body, parameters.drive, agent.gate.dropped
         )
-        patience = max(LOST, agent.trust.limits.timeout)
-        self._transforms: _Transforms | None = None
+        self._transforms = transforms = Transforms(node, now)
+        self._clock, self._scan_clock = node.get_clock(), ScanClock()
+        self._instruments: deque[object] = deque(maxlen=8)
         if source == "odom":
             node.create_subscription(Odometry, "odom", self._on_odometry, best_effort(1), raw=True)
         elif source == "pose":
             node.create_subscription(PoseStamped, "pose", self._on_pose, best_effort(1))
         elif source == "tf":
-            self._transforms = _Transforms(node, world, body, patience, self._locate)
-            self._locator.mount = self._transforms.to_body
+            self._vouched: float | None = None
+            self._locator.mount = lambda frame: transforms.turn(body, frame)
+            transforms.follow(self._on_transforms)
         elif source == "gps":
             self._receiver = Receiver(parameters.datum, parameters.position_error, parameters.flies)
             self._has_imu = False
@@ -62,19 +62,35 @@ class PositionInput:
             Vector3Stamped, "gradient", self._on_gradient, best_effort(MAX_READINGS)
         )
 
-    def body_frame(self) -> str:
-        return self._locator.body_frame
+    def mount(self, given: Sequence[float], frame: str) -> Transform | None:
+        """Where a sensor is on the body, by its parameter or else by its frame."""
+        bodies = self._locator.body_frame, self._parameters.base_frame
+        return self._transforms.mount(given, frame, *bodies)
+
+    def lacks_mount(self, frame: str) -> str | None:
+        """Why `mount` gave none, unless it is too soon to say."""
+        transforms = self._transforms
+        return None if transforms.waiting else transforms.lacks(self._locator.body_frame, frame)
+
+    def scan_age(self, stamp: float, sweep: float) -> float:
+        return self._scan_clock.age(self._ros_time(), stamp, sweep)
 
     def poll(self, now: float) -> None:
         """Call before each tick."""
         if self._parameters.position_source == "fixed":
             x, y, yaw = self._parameters.origin
             self._agent.sense_pose(now, Pose(x, y, 0.0, yaw))
+        elif self._parameters.position_source == "tf":
+            self._on_transforms()  # Bare frames begin to count with no new message.
 
     def warning(self, now: float) -> str | None:
-        if self._transforms and self._locator.lost(now):
-            return self._transforms.failure
+        frames = self._parameters.world_frame, self._parameters.base_frame
+        if self._parameters.position_source == "tf" and not self._transforms.whereabouts(*frames):
+            return self._transforms.lacks(*frames)
         return self._locator.warning(now)
+
+    def _ros_time(self) -> float:
+        return self._clock.now().nanoseconds / 1e9
 
     def _on_odometry(self, raw: bytes) -> None:
         try:
@@ -87,10 +103,33 @@ class PositionInput:
         place, turn = _point(pose.position), _quaternion(pose.orientation)
         self._locate(Fix(_seconds(header.stamp), header.frame_id, "", place, turn))
 
-    def _locate(self, fix: Fix) -> None:
+    def _on_transforms(self) -> None:
+        parameters = self._parameters
+        found = self._transforms.whereabouts(parameters.world_frame, parameters.base_frame)
+        if found and found.vouched != self._vouched:
+            self._vouched = found.vouched
+            self._locate(Fix(found.stamp, "", "", *found.transform), found.route)
+
+    def _locate(self, fix: Fix, instruments: object = None) -> None:
         now = self._now()
         if located := self._locator.locate(now, fix):
-            self._agent.sense_pose(now, *located)
+            self._scan_clock.note_position(self._ros_time(), fix.stamp)
+            self._sense(now, located, instruments)
+
+    def _sense(self, now: float, located: tuple[Pose, float], instruments: object) -> None:
+        """A pose from new `instruments`, or newly known mounts, need not continue the last.
+
+        Ones that take turns are new only once, or they would leave the position unchecked.
+        """
+        trust, new = self._agent.trust, instruments not in self._instruments
+        if new:
+            self._instruments.append(instruments)
+            trust.change_source()
+        # A wrong mount makes a position go the wrong way. If it still does, the doubt comes back.
+        explained = new and trust.probing
+        self._agent.sense_pose(now, *located)
+        if explained:
+            trust.accept(now)
 
     def _on_fix(self, message: NavSatFix) -> None:
         now, covariance = self._now(), message.position_covariance
@@ -105,26 +144,36 @@ class PositionInput:
                 variance,
             )
         )
-        if located := self._locator.locate_outdoors(now, _seconds(message.header.stamp), place):
-            self._agent.sense_pose(now, *located)
-        elif isinstance(place, str) or self._locator.lost(now):
+        mount = self.mount(self._parameters.fix_mount, message.header.frame_id)
+        if mount is None and self._transforms.waiting and not isinstance(place, str):
+            return
+        stamp, antenna = _seconds(message.header.stamp), (mount or IDENTITY).position
+        locator = self._locator
+        if located := locator.locate_outdoors(now, stamp, place, antenna, self._parameters.flies):
+            self._sense(now, located, (antenna, locator.imu_mount))
+        elif isinstance(place, str) or locator.lost(now):
             self._agent.trust.withdraw()
 
     def _on_imu(self, message: Imu) -> None:
-        if message.orientation_covariance[0] != -1:  # REP 145: -1 means that there is no heading.
-            self._head(message.header, "", message.orientation)
-            if not self._has_imu:
-                self._has_imu = True
-                self._agent.trust.change_source()
+        if message.orientation_covariance[0] == -1:  # REP 145: -1 means that there is no heading.
+            return
+        self._has_imu = True
+        mount = self.mount(self._parameters.imu_mount, message.header.frame_id)
+        if mount or not self._transforms.waiting:
+            now, stamp = self._now(), _seconds(message.header.stamp)
+            turn, max_tilt = _quaternion(message.orientation), self._parameters.max_tilt
+            self._head(now, stamp, self._locator.locate_by_imu(now, stamp, turn, mount, max_tilt))
 
     def _on_wheels(self, message: Odometry) -> None:
         if not self._has_imu:
-            self._head(message.header, message.child_frame_id, message.pose.pose.orientation)
+            now, header, body = self._now(), message.header, message.child_frame_id
+            frame, turn = header.frame_id if body else "", message.pose.pose.orientation
+            fix = Fix(_seconds(header.stamp), frame, body, (0.0, 0.0, 0.0), _quaternion(turn))
+            self._head(now, fix.stamp, self._locator.locate(now, fix))
 
-    def _head(self, header: Any, body: str, orientation: Any) -> None:
-        now, frame = self._now(), header.frame_id if body else ""
-        fix = Fix(_seconds(header.stamp), frame, body, (0.0, 0.0, 0.0), _quaternion(orientation))
-        if located := self._locator.locate(now, fix):
+    def _head(self, now: float, stamp: float, located: tuple[Pose, float] | None) -> None:
+        if located:
+            self._scan_clock.note_position(self._ros_time(), stamp)
             self._agent.trust.sense_heading(now, located[0].yaw)
 
     def _on_trust(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -140,50 +189,6 @@ class PositionInput:
             now, stamp, frame, _point(message.vector), doubted, reckoned
         ):
             self._agent.sense_gradient(reading[: self._parameters.dimensions])
-
-
-class _Transforms:
-    """Calls `locate` for each new transform of the body, which come within `patience` s."""
-
-    def __init__(
-        self, node: Node, world: str, body: str, patience: float, locate: Callable[[Fix], None]
-    ) -> None:
-        try:
-            import tf2_ros
-        except ImportError:
-            raise InputError("position_source tf needs the ROS package tf2_ros_py") from None
-        self.failure: str | None = None
-        self._world, self._body, self._locate = world.lstrip("/"), body.lstrip("/"), locate
-        self._patience = patience
-        self._error = tf2_ros.TransformException
-        self._buffer = tf2_ros.Buffer()
-        self._listener = tf2_ros.TransformListener(self._buffer, node, qos=best_effort(100))
-        self._stamp: float | None = None
-        self._changed_at = math.inf
-        Ticker(node, _TF_RATE, self._look)
-
-    def to_body(self, frame: str) -> Quaternion | None:
-        """How a sensor's frame is mounted on the body."""
-        try:
-            found = self._buffer.lookup_transform(self._body, frame, Time())
-        except self._error:
-            return None
-        return _quaternion(found.transform.rotation)
-
-    def _look(self, now: float) -> None:
-        if now - self._changed_at > self._patience:
-            # After a clock has been set back, the old transforms would stay the newest.
-            self._buffer.clear()
-            self._changed_at = math.inf
-        try:
-            found = self._buffer.lookup_transform(self._world, self._body, Time())
-        except self._error as error:
-            self.failure = f"no transform from {self._world} to {self._body}: {error!s:.200}"
-            return
-        if (stamp := _seconds(found.header.stamp)) != self._stamp:
-            self._stamp, self._changed_at, self.failure = stamp, now, None
-            place, turn = found.transform.translation, found.transform.rotation
-            self._locate(Fix(stamp, "", "", _point(place), _quaternion(turn)))
 
 
 def _seconds(stamp: Any) -> float:

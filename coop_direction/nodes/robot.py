@@ -47,7 +47,7 @@ class RobotNode:
         self._position = PositionInput(node, agent, ticker.now)
         self._lidar = None
         if parameters.drive and parameters.safety_filter:
-            self._lidar = ScanInput(node, agent, ticker.now, self._position.body_frame)
+            self._lidar = ScanInput(node, agent, ticker.now, self._position)
         self._state = radio.Transmitter(node, radio.STATE, ticker.outbox)
         self._links = radio.Transmitter(node, radio.LINKS, ticker.outbox)
         self._peers = radio.PeerTopics(node, ticker.inbox, radio.STATE, 1, agent.hear_state)

@@ -6,12 +6,14 @@ import pytest
 from fake_base import Base, set_stamp, set_yaw
 from geometry_msgs.msg import (
     PoseStamped,
-    TransformStamped,
     TwistWithCovarianceStamped,
     Vector3Stamped,
 )
 from nav_msgs.msg import Odometry
 from ros_graph import BEST_EFFORT
+from tf_graph import Broadcaster, link
+
+from coop_direction.runner.processes import node_command
 
 
 def pose_of(ros, name="/r1"):
@@ -106,42 +108,45 @@ def test_a_robot_cannot_drive_on_a_fixed_position(ros):
     assert "position_source odom, pose, tf or gps" in ros.output(robot)
 
 
-def test_tf_gives_the_pose_and_the_mounting_of_a_sensor(ros):
-    tf2_ros = pytest.importorskip("tf2_ros", reason="needs program: tf2_ros, from a ROS install")
-
-    def link(parent, child, x, yaw):
-        transform = TransformStamped(child_frame_id=child)
-        transform.header.frame_id, transform.transform.translation.x = parent, x
-        set_yaw(transform.transform.rotation, yaw)
-        return transform
-
-    base = Base(ros)
+@pytest.mark.parametrize(
+    ("space", "prefix"),
+    [
+        ("/r1", ""),
+        pytest.param("", "r1/", marks=pytest.mark.slow),
+        pytest.param("", "", marks=pytest.mark.slow),
+    ],
+)
+def test_tf_gives_the_pose_and_the_mounting_of_a_sensor(ros, cache, space, prefix):
+    tf, base = Broadcaster(ros, cache), Base(ros)
     base.reading.header.frame_id = "nose"
     estimates = ros.collect(TwistWithCovarianceStamped, "/r1/estimate")
     ros.start("robot", "/r1", position_source="tf", world_frame="map", drive=True)
-    ros.wait(lambda: "no transform from map to base_link" in ros.status("/r1").get("message", ""))
+    lack = "no transform from map to base_link on /r1/tf or /tf"
+    ros.wait(lambda: lack in ros.status("/r1").get("message", ""))
 
-    fixed = tf2_ros.StaticTransformBroadcaster(ros.node)
-    fixed.sendTransform(
-        [link("map", "odom", 5.0, math.pi / 2), link("base_link", "nose", 0.1, 1.0)]
-    )
-    moving, body, clock = (
-        tf2_ros.TransformBroadcaster(ros.node),
-        link("odom", "base_link", 2.0, 0),
-        [500.0],
-    )
-
-    def broadcast():
-        clock[0] += 0.05
-        set_stamp(body.header.stamp, clock[0])
-        moving.sendTransform(body)
-
-    timer = ros.node.create_timer(0.05, broadcast)
+    odom, body, nose = (prefix + name for name in ("odom", "base_link", "nose"))
+    links = link("map", odom, 5, yaw=math.pi / 2), link(body, nose, 0.1, yaw=1)
+    tf.fix(f"{space}/tf_static", *links)
+    timer = tf.repeat(f"{space}/tf", link(odom, body, 2))
     assert pose_of(ros) == pytest.approx([5, 2, 0, math.pi / 2], abs=1e-3)
     assert first_estimate(ros, estimates) == pytest.approx([-math.sin(1), math.cos(1)], abs=1e-6)
     ros.wait(base.moving)
-    timer.cancel()  # tf2 goes on answering with the last transform.
+    timer.cancel()
+    if space or prefix:
+        tf.repeat("/tf", link("map", "base_link", 9))  # another robot
     ros.wait(lambda: ros.status("/r1")["drive"] == "stale position" and base.stopped())
-    clock[0] = 1.0  # The driver is back, on a clock that was reset.
+    tf.time = 1.0  # The driver is back, on a clock that was reset.
     timer.reset()
     ros.wait(base.moving)
+
+
+@pytest.mark.slow
+def test_the_global_topics_can_be_remapped_to_the_robots_own(ros, cache):
+    tf = Broadcaster(ros, cache)
+    tf.repeat("/tf", link("world", "r1/base_link", 9))
+    remaps = ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]  # as `namespaced_tf` does
+    ros.run([*node_command("robot", "/r1", position_source="tf"), *remaps])
+    ros.wait(lambda: ros.status("/r1").get("message", "").endswith("base_link on /r1/tf"))
+    tf.repeat("/r1/tf", link("world", "base_link", 2))
+    assert pose_of(ros) == pytest.approx([2, 0, 0, 0])
+    assert (ros.node.count_subscribers("/tf"), ros.node.count_subscribers("/r1/tf")) == (0, 1)

@@ -11,6 +11,8 @@ from xml.etree import ElementTree
 
 import pytest
 from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import LaserScan
+from tf_graph import Broadcaster
 
 from coop_direction.runner.processes import node_command
 
@@ -26,6 +28,7 @@ FORBIDDEN = [
     ("/r1/robot", "publish", "/r1/odom"),
     ("/r1/robot", "publish", "/swarm/enable"),
     ("/r1/robot", "subscribe", "/r2/odom"),
+    ("/r1/robot", "subscribe", "/r2/tf"),
     ("/r1/eigen", "publish", "/r1/cmd_vel"),
     ("/r1/eigen", "publish", "/r2/spectrum/learning_rate"),
     ("/r1/eigen", "subscribe", "/r2/coop/links"),
@@ -92,8 +95,9 @@ def uses(graph):
     return found
 
 
-def watch_every_node(ros):
+def watch_every_node(ros, cache):
     """Run each kind of node until every grant is seen in use. Gives all that was used."""
+    Broadcaster(ros, cache)
     ros.start("robot", "/r1", drive=True, require_enable=True)
     ros.start("robot", "/r2", position_source="pose")
     ros.start("robot", "/r3", position_source="gps", datum=[52.0, 13.0], heading_source="imu")
@@ -122,14 +126,14 @@ def watch_every_node(ros):
     pose.pose.position.x = 1.0
     ros.repeat("/r2/pose", pose)
     ros.odometry("/r1")
-    # /r2 and /r3 stand for /r1 with other parameters. TF's listener needs tf2_ros, which pip lacks,
-    # and /operator/trust is for the `ros2` command.
+    scan = LaserScan()
+    scan.header.frame_id = "laser"  # The robot looks for it in TF.
+    ros.repeat("/r1/scan", scan)
+    # /r2 and /r3 stand for /r1 with other parameters. /operator/trust is for the `ros2` command.
     unused = {
         grant
         for grant in all_grants()
-        if not grant[0].startswith(("/r2", "/r3"))
-        and grant[2] not in ("/tf", "/tf_static")
-        and grant[0] != "/operator/trust"
+        if not grant[0].startswith(("/r2", "/r3")) and grant[0] != "/operator/trust"
     }
 
     def all_in_use():
@@ -147,9 +151,9 @@ def watch_every_node(ros):
     return seen | uses(ros.node)
 
 
-def test_the_policy_grants_what_the_nodes_use_and_no_more(ros):
-    granted = all_grants()
-    assert not {use for use in watch_every_node(ros) if not any(covers(g, use) for g in granted)}
+def test_the_policy_grants_what_the_nodes_use_and_no_more(ros, cache):
+    granted, used = all_grants(), watch_every_node(ros, cache)
+    assert not {use for use in used if not any(covers(g, use) for g in granted)}
 
 
 @pytest.mark.parametrize("use", FORBIDDEN, ids=" ".join)
@@ -173,7 +177,7 @@ def test_a_node_told_to_enforce_security_does_not_run_without_it(ros, tmp_path):
 
 
 @pytest.mark.slow
-def test_fast_dds_allows_every_use_and_refuses_the_rest(ros, tmp_path):
+def test_fast_dds_allows_every_use_and_refuses_the_rest(ros, cache, tmp_path):
     """Signs the policy with SROS2, and has a Fast DDS with security open each topic under it."""
     if not importlib.util.find_spec("sros2") or not shutil.which("g++"):
         pytest.skip("needs program: sros2 and g++")
@@ -194,7 +198,7 @@ def test_fast_dds_allows_every_use_and_refuses_the_rest(ros, tmp_path):
     generate_artifacts(tmp_path / "keys", [], files)
 
     expected = {}
-    for allowed, listed in ((True, watch_every_node(ros)), (False, FORBIDDEN)):
+    for allowed, listed in ((True, watch_every_node(ros, cache)), (False, FORBIDDEN)):
         for enclave, action, name in listed:
             lines = [f"{action} rt{name}"]
             if action == "reply":

@@ -6,12 +6,23 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from coop_direction.network.pose import Point, Pose
-from coop_direction.sensing.attitude import AttitudeHistory, Quaternion, rotate, tilt_of, yaw_of
+from coop_direction.sensing.attitude import (
+    IDENTITY,
+    AttitudeHistory,
+    Quaternion,
+    Transform,
+    multiply,
+    rotate,
+    tilt_of,
+    yaw_of,
+)
 
 LOST = 1.0
 """Seconds without a new pose, after which the body's heading is not known."""
 
 _RECENT = 0.2  # seconds for which the last attitude is better than a reckoned heading
+_NO_HEADING = "the GPS has a fix, but no heading comes on imu or odom"
+_ASKEW = "the IMU is tilted beyond max_tilt; if it is mounted so, set imu_mount"
 
 
 class Fix(NamedTuple):
@@ -42,6 +53,9 @@ class Locator:
         if source == "gps":
             self._origin = (0.0, 0.0, origin[2])
         self._heading: tuple[float, float] | None = None
+        self._no_heading = _NO_HEADING
+        self.imu_mount: Transform | None = None
+        """What the heading allows for, once an IMU has given one."""
         self._fix_stamp: float | None = None
         self._refusal: tuple[float, str] = (-math.inf, "")
         self._world_frame, self._base_frame = world_frame.lstrip("/"), base_frame.lstrip("/")
@@ -78,18 +92,41 @@ class Locator:
         """As the odometry names it, or else `base_frame`."""
         return self._child_frame.lstrip("/") or self._base_frame
 
-    def locate_outdoors(
-        self, now: float, stamp: float, place: Point | str
+    def locate_by_imu(
+        self, now: float, stamp: float, turn: Quaternion, mount: Transform | None, max_tilt: float
     ) -> tuple[Pose, float] | None:
-        """The pose from a GPS fix, or its refusal, and the heading that `locate` was last given."""
+        """As `locate`, from an IMU's orientation. An unknown `mount` is taken to be square."""
+        if mount is None and self.imu_mount is None and tilt_of(*turn) > max_tilt:
+            # It has never been upright, so it is likelier mounted so than on a fallen robot.
+            self._heading, self._no_heading = None, _ASKEW
+            return None
+        mount, self._no_heading = mount or IDENTITY, _NO_HEADING
+        if mount != self.imu_mount:
+            self._attitudes = AttitudeHistory()
+        body = multiply(turn, mount.inverse().turn)
+        if located := self.locate(now, Fix(stamp, "", "", IDENTITY.position, body)):
+            self.imu_mount = mount
+        return located
+
+    def locate_outdoors(
+        self, now: float, stamp: float, place: Point | str, antenna: Point, flies: bool
+    ) -> tuple[Pose, float] | None:
+        """The pose from a GPS fix, or its refusal, and the heading that `locate` was last given.
+
+        `place` is where the antenna is in the world, and `antenna` where it is on the body.
+        """
+        # A fix comes late, when the antenna has swung on. Its stamp tells, if the clocks agree.
+        turn = self._attitudes.at(stamp if abs(stamp - (self._stamp or 0.0)) < LOST else 0.0)
+        turn = turn or self._attitudes.at(0.0)
         if isinstance(place, str):
             self._refusal = (now, place)
-        elif self._heading is None or self.lost(now):
-            self._refusal = (now, "the GPS has a fix, but no heading comes on imu or odom")
+        elif self._heading is None or turn is None or self.lost(now):
+            self._refusal = (now, self._no_heading)
         elif not self._repeats(now, stamp, self._fix_stamp):
             self._fix_stamp, self._refusal = stamp, (-math.inf, "")
+            (x, y, z), (east, north, up) = place, self._to_world(rotate(turn, antenna))
             yaw, tilt = self._heading
-            return Pose(*place, yaw), tilt
+            return Pose(x - east, y - north, z - up if flies else z, yaw), tilt
         return None
 
     def _repeats(self, now: float, stamp: float, last: float | None) -> bool:
