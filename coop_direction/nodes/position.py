@@ -177,7 +177,7 @@ class PositionInput:
             self._agent.trust.sense_heading(now, located[0].yaw)
 
     def _on_trust(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        refusal = self._agent.trust.accept(self._now())
+        refusal = self._agent.navigator.accept(self._now())
         response.success, response.message = refusal is None, refusal or "the position is trusted"
         return response
 

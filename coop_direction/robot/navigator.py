@@ -27,6 +27,8 @@ class Navigator:
         self._floor, self._error = floor, parameters.position_error
         self._spare_error = max(parameters.largest_error - self._error, 0.0)
         self.trust = PositionTrust(parameters.position_limits, parameters.drive, self.fit)
+        self._pose: Pose | None = None
+        self._pose_at = 0.0
         self.drift = Drift(parameters.drift_rate, self._error)
         self.lidar = Lidar(
             parameters.scan_timeout,
@@ -45,14 +47,16 @@ class Navigator:
     def locate(self, now: float) -> tuple[Pose | None, float, float]:
         """The pose to go by, its age and its slack."""
         believed = pose, age, _ = self.trust.believed(now)
-        if pose:
+        if pose and (pose is not self._pose or now - age > self._pose_at):
+            self._pose, self._pose_at = pose, now - age
             self.lidar.locate(now - age, pose)
             self.drift.note(pose)
         return believed
 
     def hear_scan(self, now: float, scan: Scan, peers: Sequence[Peer]) -> bool:
         """False for a malformed scan."""
-        self.locate(now)
+        if self.trust.slow:
+            self.locate(now)
         error = self._error + self.drift.allowance
         movers = (
             (complex(x, y), error + reach(share, age))

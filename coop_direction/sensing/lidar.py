@@ -101,7 +101,9 @@ class Lidar:
         self._poses: deque[tuple[float, complex, float]] = deque(maxlen=_MOST_POSES)
         self._heard_at, self._fault = math.inf, Fault.CEASED
         self._movers: Iterable[Disc] = ()
-        self._inside: tuple[float, complex, float] | None = None  # since when, where, how far out
+        self._nearest = math.inf  # of the last scan's returns, from the robot's centre
+        # Returns within the robot's own radius: since when, where it was then, and how far out.
+        self._inside: tuple[float, complex, float] | None = None
         self.sweep: Sweep | None = None
 
     def fault(self, now: float) -> Fault | None:
@@ -126,8 +128,6 @@ class Lidar:
         poses, place = self._poses, complex(pose.x, pose.y)
         if poses:
             at, last, yaw = poses[-1]
-            if now <= at and (place, pose.yaw) == (last, yaw):
-                return
             now, elapsed = max(now, at), max(now - at, 1e-3)
             shift = _beyond(place - last, self._error + self._speed * elapsed)
             turn = math.remainder(pose.yaw - yaw, math.tau)
@@ -203,8 +203,8 @@ class Lidar:
         """False for a scan that is blank although it should not be."""
         body, yaw = self._body_at(now - scan.age)
         least, most = max(scan.range_min, 1e-3), min(scan.range_max, 1e6)
-        ranges = np.where(scan.ranges == -math.inf, least, scan.ranges)
-        ranges[~((ranges >= least) & (ranges <= most))] = math.inf
+        ranges = np.where((scan.ranges >= least) & (scan.ranges <= most), scan.ranges, math.inf)
+        ranges[scan.ranges == -math.inf] = least
         x, y, turn, upside_down = scan.mount or Mount()
         sign, mount = -1.0 if upside_down else 1.0, complex(x, y)
         first, increment = turn + sign * scan.angle_min, sign * scan.angle_increment
@@ -212,28 +212,32 @@ class Lidar:
         beams = Beams(directions, increment, mount, body, cmath.rect(1.0, yaw))
         believed, bodies = self._returns.sort(ranges, beams)
         offsets = self._offsets(believed, beams)
-        origin = body + beams.heading * mount
-        view = (origin, yaw + first, increment, believed, least, most, self._error, abs(mount))
-        sweep = Sweep(beams.in_world(offsets), *view)
+        distances = np.abs(offsets)
+        nearest = distances.item(distances.argmin()) if len(distances) else math.inf
         blank = not len(offsets) and not len(self._offsets(ranges, beams))
-        if blank and self.sweep and _misses(sweep, self.sweep):
+        oriented, points = scan.mount is not None, beams.in_world(offsets)
+        if not oriented and len(offsets):
+            # The lidar may be anywhere on the body, and nothing must get into its blind ring.
+            ring = max(nearest - max(self._body_radius, least), 1e-3)
+            points, bodies = body + ring * _directions(0.0, math.tau / 36, 36), NOWHERE
+        elif self._own_body:
+            bodies = bodies[np.abs(bodies - body) > self._own_body + RANGE_ERROR]
+        view = (body + beams.heading * mount, yaw + first, increment, believed, least, most)
+        sweep, last = Sweep(points, *view, self._error, abs(mount), oriented, bodies), self.sweep
+        if blank and last and _misses(sweep, last):
             return False
-        if scan.mount is None:
-            sweep = sweep._replace(oriented=False)
-            if len(offsets):
-                # The lidar may be anywhere on the body, and nothing must get into its blind ring.
-                nearest = max(float(np.abs(offsets).min()) - max(self._body_radius, least), 1e-3)
-                sweep = sweep._replace(points=body + nearest * _directions(0.0, math.tau / 36, 36))
-        else:
-            self._note_inside(now, body, np.abs(offsets))
-            if self._own_body:
-                bodies = bodies[np.abs(bodies - body) > self._own_body + RANGE_ERROR]
-            sweep = sweep._replace(bodies=bodies)
-        if self.sweep and (blank or (sweep.oriented and self.sweep.oriented)):
-            sweep = sweep._replace(remembered=self._remembered(sweep, self.sweep, blank))
-        elif sweep.oriented:
+        if last and (blank or (oriented and last.oriented)):
+            clear = self._nearest - abs(mount) - abs(sweep.origin - last.origin)
+            if blank or len(last.remembered) or clear < sweep.blind_radius or not sweep.all_round:
+                sweep = sweep._replace(remembered=self._remembered(sweep, last, blank))
+        elif oriented:
             sweep = sweep._replace(remembered=_in_the_ring(sweep))
-        self.sweep = sweep
+        self.sweep, self._nearest = sweep, nearest
+        if oriented and nearest < (own := self._body_radius + RANGE_ERROR / 2):
+            since, place, _ = self._inside or (now, body, 0.0)
+            self._inside = (since, place, float(distances[distances < own].max()))
+        else:
+            self._inside = None
         return True
 
     def _offsets(self, ranges: NDArray[np.floating], beams: Beams) -> Places:
@@ -258,12 +262,6 @@ class Lidar:
             places = places[np.unique(np.round(places / (RANGE_ERROR / 2)), return_index=True)[1]]
             places = places[np.abs(places - sweep.origin).argsort()[:_MOST_REMEMBERED]]
         return places
-
-    def _note_inside(self, now: float, body: complex, distances: NDArray[np.floating]) -> None:
-        """Nothing but the robot itself stays within its own radius."""
-        inside = distances[distances < self._body_radius + RANGE_ERROR / 2]
-        since, place, _ = self._inside or (now, body, 0.0)
-        self._inside = (since, place, float(inside.max())) if len(inside) else None
 
 
 def _plain_view(sweep: Sweep) -> float:

@@ -8,8 +8,10 @@ A scan is cut into segments wherever the range jumps. Then:
    the turret. The end of a wall looks the same from the side, but was wide a moment ago.
 """
 
+import functools
 import math
 from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +25,9 @@ _FAR = 1e9  # stands for no return, so that two such beams differ by zero
 _SCANS = 4
 _THIN = 3  # beams
 _COARSE = math.radians(3)  # With beams further apart than this, real things are one beam wide.
-_MOST = 64  # segments that each test takes, the nearest first, which bounds its time
+_MOST = 128  # segments that are tested, the nearest first, which bounds its time
 _SAME_PLACE = 0.05  # metres, and as much again for each metre of range
-_NEAR = 8.0  # body radii, within which the end of a wall is told from a robot
+_NEAR = 4.0  # body radii, within which the end of a wall is told from a robot
 
 
 class Beams(NamedTuple):
@@ -41,95 +43,104 @@ class Beams(NamedTuple):
         return self.body + self.heading * offsets
 
 
-class _Segment(NamedTuple):
-    """`first` is negative where the segment wraps round. `sides` counts those further away."""
+class _Outline:
+    """A scan in segments. One beam that brought nothing back does not cut a surface in two.
 
-    range: float
-    first: int
-    last: int
-    sides: int
+    A segment is its middle range, its first beam (negative if it wraps round), its last beam, and
+    whether it is in front. `outstanding` are those in front of both neighbours, or behind both.
+    """
+
+    def __init__(self, ranges: Ranges, beams: Beams, jump: float, width: float) -> None:
+        ring = np.minimum(np.concatenate([ranges[-1:], ranges, ranges[:1]]), _FAR)
+        lost = (ring[1:-1] == _FAR) & (np.abs(ring[2:] - ring[:-2]) < jump)
+        ring[1:-1] = np.where(lost, ring[:-2], ring[1:-1])
+        ring[0] = ring[-2]
+        self.ranges, self.beams, self._width = ring[1:-1], beams, width
+        steps = self.ranges - ring[:-2]
+        (cuts,) = (np.abs(steps) > jump).nonzero()
+        starts, rises = cuts.tolist(), (steps[cuts] > 0).tolist()
+        self._spans = list(zip([*starts[-1:], *starts], starts, strict=False))
+        if starts:
+            self._spans[0] = (starts[-1] - len(ranges), starts[0])
+        self.outstanding = sorted(
+            (distance, first, end - 1, rises[index])
+            for index, (first, end) in enumerate(self._spans)
+            if rises[index] != rises[index - 1]
+            and (distance := ring.item((first + end - 1) // 2 % len(ranges) + 1)) < _FAR
+        )[:_MOST]
+
+    def bodies(self, false: list[int]) -> Iterator[complex]:
+        """The centre of each narrow segment in front, on the body."""
+        for distance, first, last, in_front in self.outstanding:
+            if (
+                in_front
+                and last not in false
+                and (across := self._across(first, last)) <= self._width
+            ):
+                middle = self.beams.directions.item((first + last) // 2)
+                yield self.beams.mount + (distance + across / 2) * middle
+
+    @functools.cached_property
+    def thin(self) -> Places:
+        """(2, n): where the thin segments are, on the body and in the world."""
+        return self.places([last for _, first, last, _ in self.outstanding if last - first < _THIN])
+
+    def places(self, at: list[int]) -> Places:
+        beams, ranges = self.beams, self.ranges
+        offsets = [beams.mount + ranges.item(i) * beams.directions.item(i) for i in at]
+        return np.array([offsets, [beams.body + beams.heading * offset for offset in offsets]])
+
+    @functools.cached_property
+    def wide(self) -> Places:
+        """The near returns of the wide segments, in the world."""
+        kept, beams = self.ranges < _NEAR * self._width, self.beams
+        for first, end in self._spans:
+            if self._across(first, end - 1) <= self._width:
+                kept[np.arange(first, end)] = False
+        return beams.in_world(beams.mount + self.ranges[kept] * beams.directions[kept])
+
+    def _across(self, first: int, last: int) -> float:
+        one, other = self.ranges.item(first), self.ranges.item(last)
+        return math.hypot(min(one, other) * (last - first) * self.beams.increment, one - other)
 
 
 class Returns:
     def __init__(self, body_radius: float) -> None:
         self._radius = body_radius
         self._jump = max(2 / 3 * body_radius, 0.1)  # Any turret is further than this from a wall.
-        self._thin = deque([(NOWHERE, NOWHERE)], maxlen=_SCANS)  # on the body, and in the world
-        self._wide: deque[Places] = deque(maxlen=_SCANS)
+        self._outlines: deque[_Outline] = deque(maxlen=_SCANS)
         self._wall_ends = NOWHERE
 
     def sort(self, ranges: Ranges, beams: Beams) -> tuple[Ranges, Places]:
         """The ranges without the false returns, and the centres of what may be robots."""
-        bridged, segments = self._cut(ranges)
-        if abs(beams.increment) < _COARSE and (false := self._false(bridged, segments, beams)):
+        outline = _Outline(ranges, beams, self._jump, 2 * self._radius)
+        if false := self._false(outline) if abs(beams.increment) < _COARSE else []:
             ranges = ranges.copy()
             ranges[false] = math.inf
-            bridged, segments = self._cut(ranges)
-        return ranges, self._bodies(bridged, segments, beams)
-
-    def _cut(self, ranges: Ranges) -> tuple[Ranges, list[_Segment]]:
-        """One beam that brought nothing back does not cut a surface in two."""
-        ring = np.minimum(np.concatenate([ranges[-1:], ranges, ranges[:1]]), _FAR)
-        lost = (ring[1:-1] == _FAR) & (np.abs(ring[2:] - ring[:-2]) < self._jump)
-        ring[1:-1][lost] = ring[:-2][lost]
-        ring[0] = ring[-2]
-        bridged, steps = ring[1:-1], ring[1:-1] - ring[:-2]
-        cuts = np.flatnonzero(np.abs(steps) > self._jump)
-        if not len(cuts):
-            return bridged, []
-        starts, rises = cuts.tolist(), (steps[cuts] > 0).tolist()
-        firsts = [starts[-1] - len(ranges), *starts]
-        return bridged, [
-            _Segment(distance, firsts[index], start - 1, rises[index] + (not rises[index - 1]))
-            for index, start in enumerate(starts)
-            if (distance := bridged.item((firsts[index] + start - 1) // 2)) < _FAR
-        ]
-
-    def _false(self, ranges: Ranges, segments: list[_Segment], beams: Beams) -> list[int]:
-        # A wall at a grazing angle is a row of single beams too, each nearer than the next.
-        thin = sorted(s for s in segments if s.last - s.first < _THIN and s.sides != 1)[:_MOST]
-        lone = [index for index, segment in enumerate(thin) if segment.first == segment.last]
-        offsets = places = NOWHERE
-        if thin:
-            at = [segment.last for segment in thin]
-            offsets = beams.mount + ranges[at] * beams.directions[at]
-            places = beams.in_world(offsets)
-        false = []
-        if lone:
-            # Either frame will do: a standing robot's pose may jitter, and its posts move with it.
-            on_body, in_world = map(np.concatenate, zip(*self._thin, strict=True))
-            apart = np.minimum(
-                np.abs(offsets[lone, None] - on_body), np.abs(places[lone, None] - in_world)
-            )
-            matches = (apart < _SAME_PLACE * (1 + np.abs(offsets[lone, None]))).sum(axis=1)
-            false = [thin[i].last for i, n in zip(lone, matches.tolist(), strict=True) if n < 2]
-        self._thin.append((offsets, places))
-        return false
-
-    def _bodies(self, ranges: Ranges, segments: list[_Segment], beams: Beams) -> Places:
-        near, narrow = _NEAR * self._radius, []
-        wide = ranges < near
-        for distance, first, last, sides in segments:
-            across = distance * (last - first) * abs(beams.increment)
-            if math.hypot(across, ranges.item(first) - ranges.item(last)) <= 2 * self._radius:
-                wide[max(first, 0) : last + 1] = False
-                if first < 0:
-                    wide[first:] = False
-                if sides == 2:
-                    middle = beams.directions.item((first + last) // 2)
-                    narrow.append(beams.mount + (distance + across / 2) * middle)
-        bodies = beams.in_world(np.array(sorted(narrow, key=abs)[:_MOST], complex))
-        if narrow and min(map(abs, narrow)) < near:
+        offsets = sorted(outline.bodies(false), key=abs)
+        bodies = np.array([beams.body + beams.heading * offset for offset in offsets], complex)
+        if offsets and abs(offsets[0]) < _NEAR * self._radius:
             bodies = self._without_wall_ends(bodies, beams.body)
-        self._wide.append(beams.in_world(beams.mount + ranges[wide] * beams.directions[wide]))
-        return bodies
+        self._outlines.append(outline)
+        return ranges, bodies
+
+    def _false(self, outline: _Outline) -> list[int]:
+        """A wall at a grazing angle is single beams too, but none of those stands out."""
+        lone = [last for _, first, last, _ in outline.outstanding if first == last]
+        if not (lone and self._outlines):
+            return lone
+        places = outline.places(lone)[:, :, None]
+        earlier = np.concatenate([each.thin for each in self._outlines], axis=1)
+        # Either frame will do: a standing robot's pose may jitter, and its posts move with it.
+        apart = np.abs(places - earlier[:, None]).min(axis=0)
+        matches = (apart < _SAME_PLACE * (1 + np.abs(places[0]))).sum(axis=1).tolist()
+        return [beam for beam, count in zip(lone, matches, strict=True) if count < 2]
 
     def _without_wall_ends(self, bodies: Places, own: complex) -> Places:
         """An end keeps the place where it was first told, so the label cannot follow a robot."""
-        ends = self._wall_ends[np.abs(self._wall_ends - own) < _NEAR * self._radius]
-        close = np.abs(bodies[:, None] - np.concatenate([ends, *self._wide])) < self._jump
+        ends = self._wall_ends[np.abs(self._wall_ends - own) < 2 * _NEAR * self._radius]
+        known = np.concatenate([ends, *(outline.wide for outline in self._outlines)])
+        close = np.abs(bodies[:, None] - known) < self._jump
         walls = close.any(axis=1)
-        if walls.any():
-            ends = np.append(ends, bodies[walls & ~close[:, : len(ends)].any(axis=1)])
-        self._wall_ends = ends
+        self._wall_ends = np.append(ends, bodies[walls & ~close[:, : len(ends)].any(axis=1)])
         return bodies[~walls]

@@ -3,7 +3,7 @@
     python test/bench/odometry.py FIRST LAST [CASE ...]
 
 Four follow a lamp that is carried round the edge of their arena for ten minutes. A run ends early
-once all have stopped for good, or have stood for two of the lamp's rounds. `first run` is that of
+once all have stopped for good, or have stood for a whole round of the lamp. `first run` is that of
 docs/guide/robots.md, and is complete when all three have come within 0.75 m of the arena's end.
 """
 
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+from coop_direction.sensing.position.limits import Doubt
 from coop_direction.sim.loop import Loop
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario import Scenario
@@ -59,14 +60,14 @@ def run(case, seed, folder):
         world.poses[:, 3] = 0.0  # They start facing along x.
         world.positioning.__init__(loop.roster, world.poses, np.random.default_rng(seed))
     way, moved_at, edge, stopped = 0.0, 0.0, math.inf, False
-    while not (world.finished or stopped or world.time > moved_at + 2 * ROUND):
+    while not (world.finished or stopped or world.time > moved_at + ROUND):
         before = world.poses
         loop.step()
         places = world.poses[:, :2]
         if step := np.linalg.norm(places - before[:, :2], axis=1).mean():
             way, moved_at = way + step, world.time
         edge = min(edge, (places - arena[:2]).min(), (arena[2:] - places).min())
-        stopped = all(r.status(loop.time).position_doubt == "drifted" for r in loop.robots.values())
+        stopped = all(r.navigator.doubt is Doubt.DRIFTED for r in loop.robots.values())
     return {
         "apart": world.outcome(loop.observed()).min_separation,
         "edge": edge,

@@ -107,10 +107,14 @@ class Lookout:
                 x, y, z = plus((x, y, z), share.velocity, ahead / speed)
                 distance = math.hypot(x, y, z)
             doubt = error + far
+            breach = apart + limits.position_error + drift + share.position_error - reported
+            # Drift is no jitter. While the reported places are far enough apart, any move that
+            # parts them is safe, whichever way the robots truly lie.
+            steady = drift + min(drift, max(share.position_error - limits.position_error, 0.0))
+            jitter = doubt - steady * (breach < limits.position_error)
             if (gap := distance - apart - doubt) < sight:
                 normal = (x / distance, y / distance, z / distance)
-                breach = apart + limits.position_error + drift + share.position_error - reported
-                found.append(Barrier(Kind.ROBOT, name, normal, gap, distance, doubt, breach))
+                found.append(Barrier(Kind.ROBOT, name, normal, gap, distance, jitter, breach))
             gap = radius - doubt - distance
             if (
                 gap < sight
@@ -120,7 +124,7 @@ class Lookout:
             ):
                 normal = (-x / distance, -y / distance, -z / distance)
                 breach = reported - radius
-                found.append(Barrier(Kind.LINK, name, normal, gap, distance, doubt, breach))
+                found.append(Barrier(Kind.LINK, name, normal, gap, distance, jitter, breach))
         return found
 
     def fixtures(
@@ -136,7 +140,9 @@ class Lookout:
             breach = radius + margin - distance
             if (gap := -breach - moved) < sight:
                 normal = (x / distance, y / distance, 0.0)
-                found.append(Barrier(Kind.OBSTACLE, OBSTACLE, normal, gap, distance, error, breach))
+                found.append(
+                    Barrier(Kind.OBSTACLE, OBSTACLE, normal, gap, distance, error - drift, breach)
+                )
         if limits.arena:
             west, south, east, north = limits.arena
             rooms = (own[0] - west, own[1] - south, east - own[0], north - own[1])
