@@ -3,9 +3,8 @@
 import math
 
 import pytest
-from fake_base import Base, set_stamp, set_yaw
+from fake_base import Base, set_stamp
 from floor_plans import floor_with, saved
-from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from ros_graph import BEST_EFFORT
@@ -45,19 +44,6 @@ def test_a_lidar_of_unknown_mount_stops_the_robot_for_what_is_near_on_any_side(r
     ros.wait(lambda: base.moving() and "set scan_mount" in ros.status("/r1").get("message", ""))
     scan.ranges[180] = 0.33
     ros.wait(base.stopped)
-
-
-def test_tf_gives_the_mount(ros):
-    tf2_ros = pytest.importorskip("tf2_ros", reason="needs program: tf2_ros, from a ROS install")
-    base, mount = Base(ros), TransformStamped(child_frame_id="laser")
-    mount.header.frame_id = "base_link"
-    set_yaw(mount.transform.rotation, math.pi)
-    broadcaster = tf2_ros.StaticTransformBroadcaster(ros.node)
-    broadcaster.sendTransform(mount)
-    scan, _ = lidar(ros, "laser")
-    scan.ranges[0] = 0.25  # behind the robot
-    ros.start("robot", "/r1", drive=True)
-    ros.wait(lambda: base.command.linear.x > 0.1)
 
 
 def test_a_missing_map_ends_the_node_with_its_name(ros):

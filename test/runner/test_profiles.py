@@ -44,6 +44,14 @@ def test_a_profile_has_its_makers_limits_and_twist_type(profile, distro):
         assert robot.base == "differential"
 
 
+def test_a_real_robot_allows_for_its_odometry_unless_it_has_a_localiser():
+    def rate(profile, **arguments):
+        return resolve("/r1", profile_files(FOLDER, profile, "jazzy"), arguments).robot.drift_rate
+
+    assert (rate("holonomic"), rate("turtlebot3_burger")) == (0.02, 0.01)
+    assert rate("holonomic", odometry_error="0") == rate("holonomic", position_source="tf") == 0
+
+
 def test_arguments_outrank_the_users_file_which_outranks_the_profile(file):
     mine = file("/**:\n  ros__parameters: {max_speed: 1e-1, radius: 4, swarm: 007}")
     files = profile_files(FOLDER, "turtlebot4", "jazzy") + mine

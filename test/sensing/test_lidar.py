@@ -67,3 +67,80 @@ def test_only_a_lidar_that_has_spoken_can_cease_and_malformed_scans_do_not_reviv
     assert lidar.hear(101.0, scan(1))
     lidar.hear(101.4, bad)
     assert (lidar.fault(101.4), lidar.fault(101.6)) == (None, Fault.CEASED)
+
+
+def ring(*spans, least=0.12, background=3.0, beams=360):
+    """Each span is its first beam, its last and its range. Beams are a degree apart."""
+    ranges = np.full(beams, background)
+    for first, last, distance in spans:
+        ranges[np.arange(first, last + 1)] = distance
+    return Scan(ranges, 0.0, math.tau / 360, least, 3.5)
+
+
+def after(*views, movers=(), **limits):
+    """A lidar that has had each scan, five a second, at its place along x."""
+    lidar = Lidar(0.7, 0.0, 0.15, **limits)
+    for index, (x, given) in enumerate(views):
+        lidar.locate(index / 5, Pose(x, 0.0, 0.0, 0.0))
+        lidar.hear(index / 5, given, movers)
+    return lidar
+
+
+@pytest.mark.parametrize("too_near", [math.inf, math.nan, 0.0, -math.inf])
+def test_what_enters_the_blind_ring_is_remembered_until_beams_pass_it(too_near):
+    views = [(0.0, ring((-5, 5, 0.5), least=0.45)), (0.2, ring((-8, 8, too_near), least=0.45))]
+    assert np.abs(after(*views).sweep.remembered - 0.5).max() < 0.05
+    assert not len(after(*views, (0.2, ring(least=0.45))).sweep.remembered)
+
+
+def test_a_neighbour_that_enters_the_blind_ring_is_not_remembered_but_the_wall_beside_it_is():
+    seen = ring((-3, 3, 0.5), (20, 70, 0.5), least=0.45)
+    blind = ring((-9, 90, math.inf), least=0.45)
+    remembered = after((0.0, seen), (0.2, blind), movers=[(0.55, 0.4)]).sweep.remembered
+    assert 0.15 < remembered.imag.min() < 0.2
+
+
+def test_what_leaves_a_narrow_field_of_view_is_remembered():
+    lidar = after((0.0, ring((50, 55, 0.5), beams=60)), (0.3, ring(beams=60)))
+    assert np.abs(lidar.sweep.remembered - (0.3 + 0.4j)).min() < 0.03
+
+
+def test_what_was_seen_moves_with_a_correction_of_the_position():
+    lidar = after((0.0, ring((-5, 5, 0.5))), speed=0.2, error=0.05)
+    lidar.locate(0.1, Pose(0.0, 2.0, 0.0, 0.0))
+    assert np.abs(lidar.sweep.points - (0.5 + 2j)).min() < 0.08
+
+
+def test_a_blank_scan_is_a_fault_only_where_something_should_be_in_view():
+    def fault(distance):
+        blank = [(0.0, ring(background=math.inf))] * 5
+        return after((0.0, ring((0, 2, distance), background=math.inf)), *blank).fault(1.0)
+
+    assert (fault(1.5), fault(3.3)) == (Fault.BLANK, None)
+
+
+def test_a_blank_scan_clears_nothing_that_is_near():
+    lidar = after((0.0, ring((0, 4, 0.3), background=0.0)), (0.0, ring(background=0.0)))
+    assert np.abs(lidar.sweep.remembered) == pytest.approx([0.3] * 5)
+
+
+def test_a_lone_return_counts_from_its_third_scan_in_one_place():
+    def nearest(*beams):
+        return np.abs(after(*[(0.0, ring((b, b, 0.5))) for b in beams]).sweep.points).min()
+
+    assert nearest(10, 100, 200, 300) == nearest(10, 10) == pytest.approx(3.0)
+    assert nearest(10, 11, 10) == pytest.approx(0.5)
+
+
+def test_a_narrow_thing_may_be_a_robot_but_not_a_wall_with_a_lost_beam():
+    turret, wall = (-2, 2, 0.965), (60, 120, 0.5)
+    sweep = after((0.0, ring(turret, wall, (70, 70, 0.0), (80, 80, 0.0)))).sweep
+    assert sweep.bodies.tolist() == pytest.approx([1.0], abs=0.01)
+
+
+def test_a_post_that_moves_with_the_robot_stops_it_and_the_warning_says_what_to_set():
+    standing = after(*[(0.0, ring((178, 182, 0.14)))] * 12)
+    assert standing.fault(2.2) is None
+    assert "set scan_ignore to 0.17" in standing.warning(2.2)
+    fleeing = after(*[(0.04 * step, ring((178, 182, 0.14))) for step in range(12)])
+    assert fleeing.fault(2.2) is Fault.OWN_BODY
