@@ -103,6 +103,8 @@
     scan_timeout: 0.7
     # x, y and yaw of the lidar on the body, then a roll of 3.14 if it is upside down. From TF if empty.
     # scan_mount: []
+    # Where the robot's maker puts the lidar, for as long as neither `scan_mount` nor TF says.
+    # stock_scan_mount: []
     # Lidar returns this near the robot's centre are its own body, m.
     scan_ignore: 0.0
     # Send TwistStamped in place of Twist.

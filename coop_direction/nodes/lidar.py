@@ -34,7 +34,10 @@ class ScanInput:
             self._agent.gate.dropped["repeated_scan"] += 1  # A driver that has lost its device
             return
         self._stamp, frame = stamp, message.header.frame_id
-        mount = self._position.mount(self._agent.parameters.scan_mount, frame)
+        parameters = self._agent.parameters
+        mount = self._position.mount(parameters.scan_mount, frame)
+        if mount is None and parameters.stock_scan_mount:
+            mount = self._position.mount(parameters.stock_scan_mount, frame)
         self._unmounted = None if mount else frame
         scan = Scan(
             np.asarray(message.ranges, dtype=float),

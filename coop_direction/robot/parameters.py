@@ -74,6 +74,13 @@ class RobotParameters(MotionParameters, LearningParameters):
         0.7, "Once a `scan` has come, the robot stops when the last is this old, s.", above=0
     )
     scan_mount: tuple[float, ...] = _mount("the lidar")
+    stock_scan_mount: tuple[float, ...] = setting(
+        (),
+        "Where the robot's maker puts the lidar, for as long as neither `scan_mount` nor TF says.",
+        lengths=(0, 3, 4),
+        low=-100,
+        high=100,
+    )
     scan_ignore: float = setting(
         0.0, "Lidar returns this near the robot's centre are its own body, m.", low=0, high=100
     )

@@ -18,11 +18,11 @@ TURRETS = dict.fromkeys(PROFILES[:3], 0.035)
 @functools.cache
 def body_of(profile: str) -> dict[str, Any]:
     """A profile's base, limits, margins and lidar, without what wires it to a driver."""
-    body = {row.name for row in rows(MotionParameters)} - {"drive"}
-    body |= {"scan_mount", "odometry_error"}
+    body = {row.name for row in rows(MotionParameters)} - {"drive"} | {"odometry_error"}
     for folder in Path(__file__).parents:  # The source's root, or the prefix of an installation.
         for config in (folder / "config", folder / "share/coop_direction/config"):
             if (path := config / "profiles" / f"{profile}.yaml").is_file():
                 values = read_yaml(path)["/**"]["ros__parameters"]
-                return {key: value for key, value in values.items() if key in body}
+                mount = {"scan_mount": values.get("stock_scan_mount", ())}
+                return {key: value for key, value in values.items() if key in body} | mount
     raise InputError(f"profile: {profile}.yaml is not installed; install the package again")

@@ -46,6 +46,17 @@ def test_a_lidar_of_unknown_mount_stops_the_robot_for_what_is_near_on_any_side(r
     ros.wait(base.stopped)
 
 
+@pytest.mark.parametrize(("frame", "ahead"), [("rplidar_link", 270), ("base_link", 0)])
+def test_a_profiles_mount_serves_where_nothing_else_gives_one(ros, frame, ahead):
+    base = Base(ros)
+    scan, _ = lidar(ros, frame)
+    ros.start("robot", "/r1", drive=True, stock_scan_mount=[0.0, 0.0, math.pi / 2])
+    ros.wait(lambda: base.command.linear.x > 0.1)
+    scan.ranges[ahead] = 0.18
+    ros.wait(lambda: base.command.linear.x <= 0)
+    assert "scan_mount" not in ros.status("/r1").get("message", "")
+
+
 def test_a_missing_map_ends_the_node_with_its_name(ros):
     robot = ros.start("robot", "/r1", drive=True, map="lost.yaml")
     ros.wait(lambda: robot.poll() is not None)
