@@ -114,11 +114,11 @@ class Trial(Loop):
             self._fail("contact", "a body touched another, an obstacle or a wall")
         if arena := self._limits.arena:
             for index, (x, y, *_) in enumerate(self.world.poses.tolist()):
-                if not (arena[0] < x < arena[2] and arena[1] < y < arena[3]):
+                if x <= arena[0] or x >= arena[2] or y <= arena[1] or y >= arena[3]:
                     self._fail("escape", f"robot {index} is outside the arena")
 
     def _watch_claims(self) -> None:
-        self._trail.append(self.world.poses[:, :2].copy())
+        self._trail.append(np.nan_to_num(self.world.poses[:, :2]))  # One may be lifted out.
         for index in self.running():
             robot = self.robots[index]
             status = robot.status(self.time)
@@ -162,6 +162,11 @@ def attempt(seed: int) -> dict:
     }
 
 
+def troubled(seed: int) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        return bool(draw(seed, Path(folder)).keys.keys() & {"wheel_error", "lidar_faults"})
+
+
 def replay(seed: int) -> bool:
     trial = Trial(draw(seed, Path("runs", f"world-{seed}").absolute()))
     print(f"# {', '.join(trial.drawn.traits)}; signal {trial.drawn.signal:.2g} times the noise")
@@ -187,11 +192,15 @@ def main() -> int:
     )
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int, nargs="?")
+    parser.add_argument(
+        "--troubled", action="store_true", help="only worlds with wheel errors or lidar faults"
+    )
     parser.add_argument("--log", type=Path, help="one line of JSON for each world")
     arguments = parser.parse_args()
     if arguments.last is None:
         return not replay(arguments.first)
     log, seeds = arguments.log, range(arguments.first, arguments.last + 1)
+    seeds = list(filter(troubled, seeds) if arguments.troubled else seeds)
     lines = log.read_text().splitlines() if log and log.exists() else []
     results = {result["seed"]: result for result in map(json.loads, lines)}
     for seed in seeds:
