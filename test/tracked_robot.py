@@ -8,6 +8,7 @@ from collections import deque
 from coop_direction.network.pose import Pose
 from coop_direction.robot.agent import RobotAgent
 from coop_direction.robot.parameters import RobotParameters
+from coop_direction.sensing.position.trust import PositionTrust
 
 BURGER = {
     "base": "differential",
@@ -43,15 +44,39 @@ def flipped(_):
     return lambda pose: pose._replace(yaw=pose.yaw + math.pi)
 
 
+def in_steps(way=0.25, turn=0.2):
+    """A localiser that repeats its pose until the robot has moved or turned enough, like AMCL."""
+    told = None
+
+    def tracker(pose):
+        nonlocal told
+        if (
+            told is None
+            or math.dist(pose[:2], told[:2]) > way
+            or abs(math.remainder(pose.yaw - told.yaw, math.tau)) > turn
+        ):
+            told = pose
+        return told
+
+    return tracker
+
+
 FAULTS = {"frozen": frozen, "leap": jumped, "reset": restarted}
 
 
 class TrackedRobot:
-    """`place` and `yaw` are the truth. `tracker` turns the true pose into the reported one."""
+    """`place` and `yaw` are the truth. `tracker` turns the true pose into the reported one.
 
-    def __init__(self, base, yaw=0.6, seed=0, noise=0.0, pose_period=STEP, **parameters):
+    `fit` scores a pose against the map, and `allow` cuts down the moves that test the position.
+    """
+
+    def __init__(self, base, /, yaw=0.6, seed=0, noise=0.0, pose_period=STEP, **parameters):
         self.limits = RobotParameters(drive=True, **{**BASES[base], **parameters})
         self.agent = RobotAgent(self.limits, "/r1", 1)
+        self.fit, self.allow, self.reverses = lambda _: None, lambda move: move, True
+        trust = PositionTrust(self.limits.position_limits, True, lambda pose: self.fit(pose))
+        self.agent.trust, amend = trust, trust.amend
+        trust.amend = lambda now, velocity: self.allow(amend(now, velocity))
         self.place, self.yaw, self.tilt, self.now = 0j, yaw, 0.0, 0.0
         self.tracker = lambda pose: pose
         self.direction, self.current, self.grip = 1 + 0j, 0j, 1.0
@@ -70,6 +95,16 @@ class TrackedRobot:
     @property
     def doubt(self):
         return self.agent.status(self.now).position_doubt
+
+    @property
+    def covered(self):
+        """Whether the robot is where its neighbours are told that it may be."""
+        believed, _, slack = self.agent.trust.believed(self.now)
+        return abs(complex(*believed[:2]) - self.place) <= slack + self.limits.position_error
+
+    def travels(self, seconds=5):
+        start = self.place
+        return abs(self.run(seconds).place - start) > 2 * self.limits.max_speed and not self.doubt
 
     def run(self, seconds):
         for _ in range(round(seconds / STEP)):
@@ -91,6 +126,7 @@ class TrackedRobot:
         self._on_the_way.append(self.command)
         arrived = self._on_the_way.popleft()
         x, y, _, turn = self.override or arrived
+        x = x if self.reverses else max(x, 0.0)
         share = STEP / (STEP + self.limits.latency / 2)
         self._velocity += share * (self.grip * complex(x, y) - self._velocity)
         self._turn += share * (self.grip * turn - self._turn)

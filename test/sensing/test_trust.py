@@ -20,11 +20,6 @@ def under_way(base, **options):
     return robot
 
 
-def travels(robot, seconds=5):
-    start = robot.place
-    return abs(robot.run(seconds).place - start) > 2 * robot.limits.max_speed and not robot.doubt
-
-
 @every_base
 @pytest.mark.parametrize(
     ("fault", "cause"),
@@ -56,7 +51,7 @@ def test_it_resumes_when_the_position_is_true_again(base, fault, lasts):
     robot = under_way(base)
     robot.tracker = fault(robot.pose)
     robot.run(lasts).tracker = lambda pose: pose
-    assert travels(robot, 12)
+    assert robot.travels(12)
 
 
 @every_base
@@ -97,7 +92,7 @@ def test_a_tilted_body_stands_until_it_is_upright_in_the_same_place(base):
     assert robot.run(0.2).doubt == "tilted"
     assert "tilted" in robot.agent.trust.accept(robot.now)
     robot.run(3).tilt = 0.2
-    assert travels(robot)
+    assert robot.travels()
 
 
 def test_a_start_far_outside_the_arena_never_moves_and_keeps_its_origin_clear():
@@ -106,15 +101,15 @@ def test_a_start_far_outside_the_arena_never_moves_and_keeps_its_origin_clear():
     assert (robot.run(5).doubt, robot.place) == ("outside", 0)
     assert robot.agent.pose.position == (0, 0, 0)
     robot.tracker = lambda pose: pose
-    assert travels(robot)
+    assert robot.travels()
 
 
 def test_the_operator_can_accept_a_position_that_leapt():
     robot = under_way("burger")
     robot.tracker = jumped(None)
-    assert not travels(robot)
+    assert not robot.travels()
     assert robot.agent.trust.accept(robot.now) is None
-    assert travels(robot)
+    assert robot.travels()
     assert "no fresh position" in robot.agent.trust.accept(robot.now + 1)
 
 
@@ -169,7 +164,7 @@ def test_a_base_that_was_held_or_driven_by_someone_else_resumes(base, override, 
     robot.override = override
     assert robot.run(seconds).doubt
     robot.override = None
-    assert travels(robot, 14)
+    assert robot.travels(14)
 
 
 @every_base
@@ -180,7 +175,7 @@ def test_a_robot_that_was_carried_while_disabled_resumes(base):
     robot.run(1).place += 2j
     robot.yaw, robot.tilt = 2.0, 0.0
     robot.run(1).enabled = True
-    assert travels(robot)
+    assert robot.travels()
 
 
 def test_odometry_that_restarts_during_a_pause_is_still_a_reset():
@@ -188,7 +183,7 @@ def test_odometry_that_restarts_during_a_pause_is_still_a_reset():
     robot.enabled = False
     robot.tracker = restarted(robot.run(2).pose)
     robot.run(1).enabled = True
-    assert not travels(robot)
+    assert not robot.travels()
     assert robot.doubt == "reset"
 
 

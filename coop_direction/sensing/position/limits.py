@@ -14,6 +14,12 @@ CURRENT = 0.5
 CORRECTION = 5.0
 """The largest step of a localiser, in units of `position_error`."""
 
+HEADING_CORRECTION = 0.6
+"""Radians by which a localiser may correct the heading in one step."""
+
+STEP, STEP_TURN = 0.2, 0.2
+"""Metres, at the least, and radians after which a localiser that reports in steps does so."""
+
 
 class Doubt(enum.Enum):
     """Why a position is not believed. The name, in lower case, goes on diagnostics."""

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from coop_direction.network.pose import Pose
 from coop_direction.sensing.position.comparison import Comparison, shifted
 from coop_direction.sensing.position.limits import CORRECTION, SLIP, Doubt, Limits
-from coop_direction.sensing.position.probe import Answer, Probe, Swing, stride
+from coop_direction.sensing.position.probe import Answer, Probe, Swing
 from coop_direction.sensing.position.reckoning import Leg, Odometer, Velocity
 
 PROMPT = 0.35
@@ -76,7 +76,7 @@ class PositionTrust:
             return None, age, 0.0
         slack = 0.0
         if self._probe:
-            slack = self._spread + stride(limits)
+            slack = self._spread + self._probe.reach
         elif self.doubt:
             pose, slack = self._expected, self._spread
         elif comparison := self._comparison:
@@ -140,16 +140,16 @@ class PositionTrust:
         if comparison is None or pose is None:
             return velocity
         if self._probe:
-            velocity = self._probe.steer(now, pose, self.reported_at)
+            velocity = self._probe.steer(now, pose, self.reported_at, stepwise=False)
             if self._probe.passed:
                 self._believe(now, pose)
         elif self.doubt is None and comparison.puzzled:
             # Turning a little on the way tells a current from a false position, with no stop.
             self._nudge = nudge = self._nudge or Swing(self.limits, None)
-            velocity = (*velocity[:3], nudge.steer(now, pose, self.reported_at)[3])
+            velocity = (*velocity[:3], nudge.steer(now, pose, self.reported_at, stepwise=False)[3])
             if nudge.done:
                 self._nudge, answer = None, nudge.answer()
-                dead = answer is Answer.NONE and comparison.stuck
+                dead = answer in (Answer.NONE, Answer.REFUSED) and comparison.stuck
                 if dead or not comparison.blame_current():
                     self._suspect(now, Doubt.FROZEN, comparison)
                     return (0.0, 0.0, 0.0, 0.0)
@@ -231,7 +231,7 @@ class PositionTrust:
                 now - since + limits.patience
             )
             if leap or not upright or math.dist(pose[:3], place[:3]) > possible:
-                self._spread += stride(limits)
+                self._spread += self._probe.reach
                 self._probe, self._first_miss = None, math.inf
                 self.doubt = (leap or Doubt.LEAP) if upright else Doubt.TILTED
         if self._probe and (self.doubt is not Doubt.FROZEN or not _differs(pose, last, limits)):
