@@ -16,11 +16,17 @@ Only a move made for the purpose can tell, so the comparison says that it is `pu
 import math
 
 from coop_direction.network.pose import Pose
-from coop_direction.sensing.position.limits import CORRECTION, CURRENT, SLIP, Doubt, Limits
+from coop_direction.sensing.position.limits import (
+    CORRECTION,
+    CURRENT,
+    HEADING_CORRECTION,
+    SLIP,
+    Doubt,
+    Limits,
+)
 from coop_direction.sensing.position.reckoning import Leg
 
 _OVERSHOOT = 1.3  # of a commanded move
-_HEADING_CORRECTION = 0.6  # radians by which a localiser may correct the heading in one step
 _HEADING_STIR = 0.03  # radians within which a heading is at rest
 _CLEAR_TURN = 0.15  # radians
 _UNANSWERED_TURN = 0.5  # radians
@@ -44,7 +50,7 @@ class Comparison:
 
     def restart(self, now: float, pose: Pose) -> None:
         """Forget all that speaks against the position."""
-        self.pose, self.at = pose, now
+        self.pose, self.at, self._heard_at = pose, now, now
         self.puzzled = False
         self._corrected = 0.0
         self.missed = self._excess = self._residual = 0j
@@ -63,6 +69,11 @@ class Comparison:
         return self._heading_rest.asked.real
 
     @property
+    def corrected(self) -> bool:
+        """Whether the last step was a localiser's correction of more than the position's error."""
+        return self._corrected > self._error
+
+    @property
     def stuck(self) -> bool:
         """Whether the puzzling drift is one that leaves the robot where it was."""
         return abs(self._progress) < abs(self.missed) or self._rest.overdue(self.at, self._patience)
@@ -77,6 +88,12 @@ class Comparison:
             self.drift = _limited(drift, CURRENT * self._limits.speed)
             self.restart(self.at, self.pose)
         return plausible
+
+    def hold(self, now: float, leg: Leg) -> None:
+        """Take a repeat that is no news. It bounds the current, which would have shown by now."""
+        self._heard_at = now
+        if now > self.at:
+            self.drift = _limited(self.drift, (self._error + leg.distance) / (now - self.at))
 
     def leap(self, now: float, pose: Pose, leg: Leg) -> Doubt | None:
         """Test 1 alone, which changes nothing."""
@@ -96,12 +113,12 @@ class Comparison:
         correction = CORRECTION * self._error + self._jitter
         if beyond > correction + limits.speed * (CURRENT * moving + driven):
             return Doubt.LEAP
-        return Doubt.LEAP if turn > _HEADING_CORRECTION + limits.turn_rate * moving else None
+        return Doubt.LEAP if turn > HEADING_CORRECTION + limits.turn_rate * moving else None
 
     def follow(self, now: float, pose: Pose, leg: Leg) -> Doubt | None:
         """Take a step that is no leap."""
-        last, elapsed = self.pose, now - self.at
-        self.pose, self.at = pose, now
+        last, elapsed, silence = self.pose, now - self.at, now - self._heard_at
+        self.pose, self.at, self._heard_at = pose, now, now
         step, asked = complex(pose.x - last.x, pose.y - last.y), complex(leg.x, leg.y)
         most = self._limits.speed * (self._limits.latency + 0.35)
         self._owed = min(max(self._owed + leg.path - abs(step), 0.0), most)
@@ -109,7 +126,7 @@ class Comparison:
             self._rest.pose = shifted(self._rest.pose, self.drift * elapsed)
         resting = self._test_rest(now, pose, leg)
         turning = self._test_turn(math.remainder(pose.yaw - last.yaw, math.tau), leg, elapsed)
-        return resting or turning or self._test_course(step, asked, leg, elapsed)
+        return resting or turning or self._test_course(step, leg, elapsed, silence)
 
     def _at_zero(self, pose: Pose, leg: Leg) -> bool:
         if (zero := self._limits.zero) is None:
@@ -163,12 +180,13 @@ class Comparison:
             return Doubt.MIRRORED
         return None
 
-    def _test_course(self, step: complex, asked: complex, leg: Leg, elapsed: float) -> Doubt | None:
+    def _test_course(self, step: complex, leg: Leg, elapsed: float, silence: float) -> Doubt | None:
+        asked = complex(leg.x, leg.y)
         limits, residual = self._limits, step - asked
         sudden = abs(residual) > 2.5 * limits.speed * elapsed + 4 * self._jitter
         self._corrected = self._corrected + abs(residual) if sudden else 0.0
         correcting = 0 < self._corrected <= max(CORRECTION * self._error, abs(residual))
-        if correcting or elapsed > 2 * limits.timeout + limits.period:
+        if correcting or silence > 2 * limits.timeout + limits.period:
             return None
         self._jitter += (min(abs(residual - self._residual), 3 * self._error) - self._jitter) / 10
         self._residual, swing = residual, _swing(leg)

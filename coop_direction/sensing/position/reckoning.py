@@ -23,6 +23,10 @@ class Leg(NamedTuple):
     left: float
     right: float
 
+    @property
+    def distance(self) -> float:
+        return math.hypot(self.x, self.y, self.z)
+
     def after(self, pose: Pose) -> Pose:
         yaw = pose.yaw + self.left - self.right
         return Pose(pose.x + self.x, pose.y + self.y, pose.z + self.z, yaw)

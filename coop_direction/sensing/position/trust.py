@@ -2,29 +2,32 @@
 
 1. A position in doubt stops the robot. Neighbours are told where it should be, with a `slack`
    that covers everywhere that it may be.
-2. After a leap, a reset or a tilt, only a position that agrees with where the robot should be
-   ends the doubt. A false position follows commands as well as a true one, so no probe helps.
+2. A leap is believed if there is evidence that it is a correction. After any other, a reset or a
+   tilt, the position must agree with where the robot should be, or a scan must speak for it.
+   A false position follows commands as well as a true one, so no probe helps.
 3. A position that is frozen or goes the wrong way has not leapt. The base may have been held,
    or driven by someone else. That doubt ends when the position follows a probe, or catches up.
 4. A disabled robot may be carried anywhere. Odometry that restarts is still a reset, once the
    robot has driven, and a doubt from before remains.
 5. A position far outside the arena is doubted until it is not. `accept` ends every doubt.
-6. Between fixes that come slowly, the position is reckoned from the commands.
+6. Between fixes that come slowly or in steps, the position is reckoned from the commands.
 """
 
 import math
-from collections.abc import Callable
 
 from coop_direction.network.pose import Pose
 from coop_direction.sensing.position.comparison import Comparison, shifted
+from coop_direction.sensing.position.corrections import Corrections, Fit
 from coop_direction.sensing.position.limits import CORRECTION, SLIP, Doubt, Limits
 from coop_direction.sensing.position.probe import Answer, Probe, Swing
 from coop_direction.sensing.position.reckoning import Leg, Odometer, Velocity
+from coop_direction.sensing.position.repeats import Repeats
 
 PROMPT = 0.35
 """Seconds. A source whose fixes may be older than this is slow."""
 
 _SAME_HEADING = 0.3  # radians
+_CAUGHT_UP = 0.4  # share of the first miss that may remain
 
 
 class PositionTrust:
@@ -35,10 +38,9 @@ class PositionTrust:
     be told.
     """
 
-    def __init__(
-        self, limits: Limits, drives: bool, fit: Callable[[Pose], float | None] = lambda _: None
-    ) -> None:
-        self.limits, self._drives, self._fit = limits, drives, fit
+    def __init__(self, limits: Limits, drives: bool, fit: Fit = lambda _: None) -> None:
+        self.limits, self._drives = limits, drives
+        self._corrections, self._repeats = Corrections(limits, fit), Repeats(limits)
         self.slow = limits.timeout > PROMPT
         self.doubt: Doubt | None = None
         self.doubts = 0
@@ -65,6 +67,11 @@ class PositionTrust:
         """Whether `amend` has a move to make."""
         return bool(self._probe or (self._comparison and self._comparison.puzzled))
 
+    @property
+    def reckons(self) -> bool:
+        """Whether `believed` runs ahead of the source, so that scans belong at that pose."""
+        return self.slow or (self._drives and self._repeats.stepwise)
+
     def stale(self, now: float) -> bool:
         """Whether the newest pose is too old, or its source has taken it back."""
         return self._withdrawn or now - self.reported_at > self.limits.timeout
@@ -84,6 +91,10 @@ class PositionTrust:
             slack = max(abs(comparison.unseen) - in_flight, 0.0)
             if self._nudge:
                 slack += abs(comparison.missed)
+        if self._repeats.repeating and self.doubt is None:
+            # The repeats vouch for all but the net move, however long the robot has dithered.
+            leg = self._odometer.leg(now)
+            return leg.after(pose), age if self.stale(now) else 0.0, slack + SLIP * leg.distance
         if self.slow and 0 < age <= limits.timeout:
             leg = self._odometer.leg(now)
             ahead = leg.after(pose)
@@ -106,9 +117,15 @@ class PositionTrust:
         if not self._drives:
             return
         leg, comparison = self._odometer.leg(now), self._comparison
+        self._repeats.sense(pose)
         if comparison is None:
             self._comparison = Comparison(self.limits, now, pose)
             self._admit(now, pose)
+        elif self._repeats.repeating and not (self.doubt or carried or tilt > self.limits.tilt):
+            if not self._repeats.overdue(leg):
+                comparison.hold(now, leg)
+                return
+            self._suspect(now, Doubt.FROZEN, comparison)
         elif self.doubt is None:
             self._check(now, pose, leg, comparison, carried)
         else:
@@ -139,14 +156,17 @@ class PositionTrust:
         comparison, pose = self._comparison, self.reported
         if comparison is None or pose is None:
             return velocity
+        stepwise = self._repeats.stepwise
         if self._probe:
-            velocity = self._probe.steer(now, pose, self.reported_at, stepwise=False)
+            velocity = self._probe.steer(now, pose, self.reported_at, stepwise)
             if self._probe.passed:
                 self._believe(now, pose)
         elif self.doubt is None and comparison.puzzled:
             # Turning a little on the way tells a current from a false position, with no stop.
-            self._nudge = nudge = self._nudge or Swing(self.limits, None)
-            velocity = (*velocity[:3], nudge.steer(now, pose, self.reported_at, stepwise=False)[3])
+            if (nudge := self._nudge) is None:
+                self._nudge = nudge = Swing(self.limits, None)
+                nudge.note(now, self._odometer.velocity)
+            velocity = (*velocity[:3], nudge.steer(now, pose, self.reported_at, stepwise)[3])
             if nudge.done:
                 self._nudge, answer = None, nudge.answer()
                 dead = answer in (Answer.NONE, Answer.REFUSED) and comparison.stuck
@@ -167,11 +187,13 @@ class PositionTrust:
         if self._drives and self._tilt > self.limits.tilt:
             return "the body is still tilted beyond max_tilt"
         self._accepted_outside = self._outside(self.reported)
+        self._corrections.forget()
         self._believe(now, self.reported)
         return None
 
     def _admit(self, now: float, pose: Pose) -> None:
         """Begin from a pose that nothing earlier can vouch for."""
+        self._corrections.forget()
         outside = self._outside(pose)
         self._accepted_outside &= outside
         if self._tilt > self.limits.tilt:
@@ -187,16 +209,34 @@ class PositionTrust:
     def _check(
         self, now: float, pose: Pose, leg: Leg, comparison: Comparison, carried: bool
     ) -> None:
+        last, elapsed = comparison.pose, now - comparison.at
         leap = comparison.leap(now, pose, leg)
         if carried and not (leap is Doubt.RESET and self._has_driven):
             self._admit(now, pose)
+        elif leap is Doubt.LEAP and self._explained(now, leg.after(last), pose):
+            self._correct(now, pose, comparison)
         elif doubt := Doubt.TILTED if self._tilt > self.limits.tilt else leap:
             self._spread = SLIP * leg.path + abs(comparison.unseen) + self._overrun()
             expected = shifted(leg.after(comparison.pose), comparison.unseen)
             self._raise(doubt, expected, self._miss(pose, expected) if doubt is leap else math.inf)
             comparison.restart(now, pose)
-        elif doubt := comparison.follow(now, pose, leg):
-            self._suspect(now, doubt, comparison)
+        else:
+            doubt = comparison.follow(now, pose, leg)
+            self._corrections.follow(elapsed, last, pose, leg)
+            self._corrections.travel(leg.path, comparison.corrected)
+            if doubt:
+                self._suspect(now, doubt, comparison)
+
+    def _explained(self, now: float, expected: Pose, pose: Pose) -> bool:
+        return self._possible(pose) and self._corrections.explains(now, expected, pose)
+
+    def _possible(self, pose: Pose) -> bool:
+        return self._tilt <= self.limits.tilt and not self._outside(pose)
+
+    def _correct(self, now: float, pose: Pose, comparison: Comparison) -> None:
+        """What was taken for a current may have been the error that is now put right."""
+        comparison.drift = 0j
+        self._admit(now, pose)
 
     def _suspect(self, now: float, doubt: Doubt, comparison: Comparison) -> None:
         """Doubt a position that has not leapt."""
@@ -206,6 +246,10 @@ class PositionTrust:
         self._spread = abs(lost) + self._overrun()
         expected = shifted(pose, comparison.unseen or -comparison.missed)
         expected = expected._replace(yaw=pose.yaw + comparison.unseen_turn)
+        if self._repeats.repeating:
+            leg = self._odometer.leg(now)
+            self._spread, expected = self._spread + leg.distance, leg.after(expected)
+            self._odometer.restart(expected.yaw)
         self._raise(doubt, expected, self._miss(pose, expected))
         self._probe, self._stopped = Probe(self.limits, now, self._heading_to), (now, pose)
         comparison.restart(now, pose)
@@ -213,10 +257,8 @@ class PositionTrust:
     def _reconsider(
         self, now: float, pose: Pose, leg: Leg, comparison: Comparison, carried: bool
     ) -> None:
-        limits, last = self.limits, comparison.pose
-        self._expected = shifted(
-            leg.after(self._expected), comparison.drift * (now - comparison.at)
-        )
+        limits, last, elapsed = self.limits, comparison.pose, now - comparison.at
+        self._expected = shifted(leg.after(self._expected), comparison.drift * elapsed)
         upright = self._tilt <= limits.tilt
         leap = comparison.leap(now, pose, leg)
         comparison.restart(now, pose)
@@ -225,7 +267,12 @@ class PositionTrust:
             return
         if self._probe and carried and leap is not Doubt.RESET:
             self._stopped = (now, pose)
+            self._corrections.forget()
+        elif self._probe and leap is Doubt.LEAP and self._explained(now, leg.after(last), pose):
+            self._correct(now, pose, comparison)
+            return
         elif self._probe:
+            self._corrections.follow(elapsed, last, pose, leg)
             since, place = self._stopped
             possible = CORRECTION * limits.error + 2 * limits.speed * (
                 now - since + limits.patience
@@ -234,10 +281,24 @@ class PositionTrust:
                 self._spread += self._probe.reach
                 self._probe, self._first_miss = None, math.inf
                 self.doubt = (leap or Doubt.LEAP) if upright else Doubt.TILTED
-        if self._probe and (self.doubt is not Doubt.FROZEN or not _differs(pose, last, limits)):
+        if self._probe and not self._thaws(pose, last):
             return
-        if upright and self._miss(pose, self._expected) <= min(1.0, 0.4 * self._first_miss):
+        if upright and self._miss(pose, self._expected) <= min(1.0, _CAUGHT_UP * self._first_miss):
             self._admit(now, pose)
+        elif (
+            not self._probe
+            and self._possible(pose)
+            and self._corrections.confirms(now, self._expected, pose)
+        ):
+            self._correct(now, pose, comparison)
+
+    def _thaws(self, pose: Pose, last: Pose) -> bool:
+        """A probe takes the robot back towards a frozen position, which is no catching up."""
+        return (
+            self.doubt is Doubt.FROZEN
+            and math.dist(pose[:3], last[:3]) > self.limits.stir
+            and self._miss(pose, self._stopped[1]) >= (1 - _CAUGHT_UP) * self._first_miss
+        )
 
     def _raise(self, doubt: Doubt, expected: Pose, miss: float) -> None:
         self.doubts += self.doubt is None
@@ -270,7 +331,3 @@ class PositionTrust:
         west, south, east, north = self.limits.arena
         far = max(CORRECTION * self.limits.error, min(east - west, north - south) / 4)
         return max(west - pose.x, pose.x - east, south - pose.y, pose.y - north) > far
-
-
-def _differs(pose: Pose, last: Pose, limits: Limits) -> bool:
-    return math.dist(pose[:3], last[:3]) > limits.stir
