@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from tracked_robot import BURGER, TrackedRobot
+from tracked_robot import BURGER, TrackedRobot, in_steps
 
 from coop_direction.network.pose import Pose
 from coop_direction.robot.parameters import RobotParameters
@@ -70,6 +70,18 @@ def test_a_leg_counts_for_as_much_of_it_as_the_guard_allowed(room, follows, expe
     answer, _, path = swung(limits_of(), (-1.0, 0.0, 0.0), allow, follows)
     assert answer is expected
     assert abs(path[-1][0]) < 0.001
+
+
+@pytest.mark.parametrize("behind", [-0.19, -0.1, 0.0, 0.1, 0.19])
+def test_a_heading_that_comes_in_steps_answers_a_turn_wherever_its_last_step_was(behind):
+    limits, tracker = limits_of(position_source="pose", position_error=0.3), in_steps()
+    swing, yaw, now = Swing(limits, None), 0.0, 0.0
+    tracker(Pose(0.0, 0.0, 0.0, behind))
+    while not swing.done:
+        move = swing.steer(now, tracker(Pose(0.0, 0.0, 0.0, yaw)), now, stepwise=True)
+        swing.note(now, move)
+        yaw, now = yaw + 0.7 * limits.period * move[3], now + limits.period
+    assert swing.answer() is Answer.RIGHT
 
 
 @pytest.mark.parametrize("axis", [0, 3], ids=["behind", "to the left"])

@@ -68,7 +68,7 @@ class Swing:
             self._top, self._acceleration = limits.turn_rate, limits.turn_acceleration
         else:
             self._top, self._acceleration = limits.speed, limits.acceleration
-        self._side = 1.0
+        self._side, self._least = 1.0, _LEAST
         self._size = self._offset = self._commanded = self.furthest = 0.0
         self._commanded_at = self._still_since = self._nearest = math.inf
         self._held_up = self._averaging = 0.0
@@ -93,7 +93,8 @@ class Swing:
     def steer(self, now: float, pose: Pose, pose_at: float, stepwise: bool) -> Velocity:
         limits = self._limits
         if not self._marks:
-            # A stepwise heading may be a step behind at each end of a leg.
+            # A stepwise source may be a step behind at each end of a leg, so less of it shows.
+            self._least = _LEAST / 2 if stepwise else _LEAST
             turn = 4 * STEP_TURN if stepwise else _TURN
             self._size = turn if self._direction is None else stride(limits, stepwise)
             self._commanded_at = now
@@ -126,9 +127,9 @@ class Swing:
         if self._direction is None:
             # Nothing turns a robot steadily, so the legs must also agree.
             across = abs((seen_out[0] + seen_back[0] - along * (out + back)) / sent) / 2
-        if _follows(along, across) or self._one_leg_follows():
+        if self._follows(along, across) or self._one_leg_follows():
             return Answer.RIGHT
-        return Answer.NONE if math.hypot(along, across) <= _LEAST else Answer.WRONG
+        return Answer.NONE if math.hypot(along, across) <= self._least else Answer.WRONG
 
     def left_over(self) -> float:
         """How far forward the swing took a base that does not reverse, unless this one did."""
@@ -138,7 +139,7 @@ class Swing:
         for sent, seen in self._legs():
             if sent * self._direction[0] > 0:
                 forward += abs(sent)
-            elif self._telling(sent) and self._split(seen, sent)[0] > _LEAST:
+            elif self._telling(sent) and self._split(seen, sent)[0] > self._least:
                 return 0.0
         return forward
 
@@ -200,6 +201,9 @@ class Swing:
         along = sum(s * d for s, d in zip(seen, self._direction or (1, 0, 0), strict=True))
         return along / sent, math.sqrt(max(math.hypot(*seen) ** 2 - along**2, 0.0)) / abs(sent)
 
+    def _follows(self, along: float, across: float) -> bool:
+        return self._least < along < _MOST and across < along / 2
+
     def _telling(self, sent: float) -> bool:
         return abs(sent) >= _TELLING * self._size
 
@@ -208,7 +212,7 @@ class Swing:
         legs = self._legs()
         return self._direction is not None and any(
             self._telling(sent)
-            and _follows(*self._split(seen, sent))
+            and self._follows(*self._split(seen, sent))
             and math.hypot(*other) < _AT_REST * abs(sent)
             for (sent, seen), (_, other) in (legs, legs[::-1])
         )
@@ -266,7 +270,3 @@ class Probe:
         ):
             self._waits_at = pose
         return velocity
-
-
-def _follows(along: float, across: float) -> bool:
-    return _LEAST < along < _MOST and across < along / 2
