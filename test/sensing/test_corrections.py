@@ -65,6 +65,14 @@ def test_a_robot_goes_on_when_its_fix_snaps_back_from_a_drift(base, drift):
     assert robot.covered
 
 
+@pytest.mark.parametrize("drifts", [True, False])
+def test_a_snap_between_slow_fixes_is_not_taken_for_the_wrong_way(drifts):
+    robot = TrackedRobot("burger", pose_period=1, position_source="gps", datum=(45, 7)).run(6)
+    robot.tracker = lambda pose: pose._replace(x=pose.x + drifts * 0.6 * (robot.now - 6) / 6)
+    robot.run(6.5).tracker = lambda pose: pose._replace(x=pose.x - (not drifts) * 0.6)
+    assert robot.run(1).doubt == ("" if drifts else "wrong_way")
+
+
 @pytest.mark.parametrize("later", [0, 5])
 def test_a_leap_that_undoes_a_drift_is_believed_once(later):
     run = drifted().drive(later)

@@ -221,7 +221,12 @@ class PositionTrust:
             self._raise(doubt, expected, self._miss(pose, expected) if doubt is leap else math.inf)
             comparison.restart(now, pose)
         else:
-            doubt = comparison.follow(now, pose, leg)
+            doubt, expected = comparison.follow(now, pose, leg), leg.after(last)
+            # Between slow fixes a correction is no leap, but goes further than any wrong heading.
+            sudden = math.dist(pose[:3], expected[:3]) > 2 * leg.path + self.limits.error
+            if doubt is Doubt.WRONG_WAY and sudden and self._explained(now, expected, pose):
+                self._correct(now, pose, comparison)
+                return
             self._corrections.follow(elapsed, last, pose, leg)
             self._corrections.travel(leg.path, comparison.corrected)
             if doubt:
