@@ -75,7 +75,7 @@ class TrackedRobot:
         self.agent = RobotAgent(self.limits, "/r1", 1)
         self.fit, self.allow, self.reverses = lambda _: None, lambda move: move, True
         trust = PositionTrust(self.limits.position_limits, True, lambda pose: self.fit(pose))
-        self.agent.trust, amend = trust, trust.amend
+        self.agent.trust, self.agent.navigator.trust, amend = trust, trust, trust.amend
         trust.amend = lambda now, velocity: self.allow(amend(now, velocity))
         self.place, self.yaw, self.tilt, self.now = 0j, yaw, 0.0, 0.0
         self.tracker = lambda pose: pose

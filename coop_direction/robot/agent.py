@@ -318,7 +318,7 @@ class RobotAgent:
             return None
         move = Command(*self.trust.amend(now, STOP))
         self.pose, self._pose_age, self._slack = self.navigator.locate(now)
-        return PositionTest(move) if self.trust.testing else None
+        return PositionTest(move, self.trust.expected) if self.trust.testing else None
 
     def _speak(self, now: float, measured: bool, command: Command | None) -> Output:
         beacon = state = None

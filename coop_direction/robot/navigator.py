@@ -55,7 +55,7 @@ class Navigator:
 
     def hear_scan(self, now: float, scan: Scan, peers: Sequence[Peer]) -> bool:
         """False for a malformed scan."""
-        if self.trust.slow:
+        if self.trust.reckons:
             self.locate(now)
         error = self._error + self.drift.allowance
         movers = (

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from tracked_robot import TrackedRobot
 
+from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.guard import Guard
+from coop_direction.motion.steering import Command, PositionTest, Surroundings
+from coop_direction.network.pose import Pose
 from coop_direction.sensing.lidar import Scan
 
 
@@ -40,3 +43,17 @@ def test_a_probe_keeps_the_guards_margin_from_a_leg_behind_the_robot():
         nearest = min(nearest, abs(leg - robot.run(0.1).place))
     assert nearest > 0.18
     assert not robot.doubt
+
+
+def test_a_probe_stays_in_the_arena_where_the_robot_should_be_as_well_as_where_it_is_reported():
+    limits = MotionParameters(drive=True, arena=(-1, -1, 1, 1))
+    reported, move = Pose(0.0, 0.0, 0.0, 0.0), Command(0.1)
+
+    def allowed(elsewhere):
+        guard = Guard(limits, "/r1")
+        around = Surroundings(0.0, reported, 0.0, False, None, None, (), None)
+        guard.look(around._replace(test=PositionTest(move, elsewhere)))
+        return guard.allow((0.0, 0.0, 0.0)).x
+
+    assert allowed(reported) == pytest.approx(0.1)
+    assert allowed(Pose(0.9, 0.0, 0.0, 0.0)) == 0

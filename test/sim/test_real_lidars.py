@@ -121,3 +121,13 @@ def test_a_blocked_robot_says_when_its_scan_does_not_fit_the_map(tmp_path):
     assert (
         "fit" not in Burgers(tmp_path, [(1.5, 0.5)], BOX, known_map=True).drive(25).status().warning
     )
+
+
+@pytest.mark.parametrize(("fault", "doubt"), [({"end": 4}, ""), ({"start": 4}, "leap")])
+def test_a_leap_is_believed_where_the_scan_fits_the_map_and_nowhere_else(tmp_path, fault, doubt):
+    """The position is 0.7 m off until it leaps to the truth, or it leaps away from the truth."""
+    jump = {"robot": 0, "kind": "jump", "by": [0.5, 0.5], **fault}
+    keys = {"known_map": True, "position_faults": [jump]}
+    run = Burgers(tmp_path, [(1, 1)], floor_with(5, 2.5), **keys).drive(1)
+    assert run.robots[0].navigator.accept(run.time) is None
+    assert run.drive(5).status().position_doubt == doubt

@@ -68,6 +68,11 @@ class PositionTrust:
         return bool(self._probe or (self._comparison and self._comparison.puzzled))
 
     @property
+    def expected(self) -> Pose | None:
+        """Where the commands have led, while the reported position is in doubt."""
+        return self._expected if self.doubt else None
+
+    @property
     def reckons(self) -> bool:
         """Whether `believed` runs ahead of the source, so that scans belong at that pose."""
         return self.slow or (self._drives and self._repeats.stepwise)
