@@ -81,4 +81,5 @@ class Agreement:
         change = math.dist(slope.vector, self._changed_to)
         if agreed or unbiased or change > max(BEYOND_DOUBT * slope.noise, slope.size / 4):
             self._unchanged, self._changed_to = 0.0, slope.vector
-        self._unchanged += step
+        if clear or disputed:  # With neither, the robot moves for another reason, such as a probe.
+            self._unchanged += step

@@ -199,3 +199,11 @@ def test_robots_that_never_pass_the_peak_learn_of_it_from_their_neighbours():
 
     swarm = Swarm(grid(3, 1, 1.5), max_speed=0.5).run(14, estimates)
     assert {pilot.state for pilot in swarm.pilots} == {State.SETTLED}
+
+
+def test_a_long_probe_of_a_flat_field_ends_in_no_signal_and_no_disagreement():
+    robot = Robot(lambda place, time: np.zeros(2), noise=0.0)
+    robot.told = {"variance": 0.01**2, "probe": (1.0, 0.0, 0.0)}
+    assert robot.run(25).place[0] > 4 * 3
+    del robot.told["probe"]
+    assert robot.run(8).rests(State.NO_SIGNAL)
