@@ -4,6 +4,10 @@ Disagreement alone is no fault, since healthy sensors around a source point ever
 comes into doubt when it points away from two or more witnesses, by more than their own scatter
 carried out to its place, and no source would explain them all. It is then muted until it agrees
 with the field that they describe, and is named if it goes on contradicting that field.
+
+A field also bends where no witness stands, as beside a door. A sensor that agreed elsewhere, and
+has turned only gradually on its way, may be in such a bend, so it is muted but not named. One
+that reverses cannot turn gradually: its mean passes through zero.
 """
 
 import math
@@ -11,7 +15,7 @@ import math
 import numpy as np
 
 from coop_direction.sensing import alarms, records
-from coop_direction.sensing.memory import FEW, Memories, frozen
+from coop_direction.sensing.memory import FEW, MOVED, Memories, frozen
 from coop_direction.sensing.pooling import TRANSIT, radial_fit, silence, weighted
 from coop_direction.sensing.records import Floats, Mask, Verdict, squared, summed
 
@@ -37,7 +41,13 @@ def warn(memory: Memories, table: Floats, ages: Floats, now: float) -> None:
 
 
 def judge(
-    memory: Memories, own: Floats, table: Floats, ages: Floats, now: float, seeking: int
+    memory: Memories,
+    own: Floats,
+    table: Floats,
+    ages: Floats,
+    now: float,
+    seeking: int,
+    radius: float,
 ) -> None:
     """Set each sensor's verdict from its own record and a table of other sensors' records."""
     witness = (ages <= silence(table)) & (table[..., records.VERDICT] <= Verdict.DOUBTED)
@@ -65,7 +75,9 @@ def judge(
     offset = own[:, records.PLACE] - field.middle
     leverage = squared(offset) / field.extent
     odd = summed(witness & (table[..., records.VERDICT] == Verdict.HEALTHY)) >= 2
-    odd &= _astray(mine, own_error, center, error) > alarms.normal(alarms.DOUBT)
+    apart = _astray(mine, own_error, center, error)
+    bent = _may_be_in_a_bend(memory, own, enough & (apart < -alarms.normal(alarms.DOUBT)), radius)
+    odd &= apart > alarms.normal(alarms.DOUBT)
     odd &= gap > _SCATTERS**2 * field.scatter * np.maximum(leverage, 1)
     if odd.any() and dimensions <= 3:
         odd[odd] = ~_source_explains(own[odd], table[odd], witness[odd], center[odd], seeking)
@@ -81,12 +93,12 @@ def judge(
         # Once evidence has built up, it takes evidence to clear it. Near a source there is none.
         agrees = (doubt <= _SLIGHT) & ((astray <= 0) | (squared(mine - expected) <= chance))
         agrees = ~odd & (~enough | agrees | (astray < -alarms.normal(alarms.DOUBT)))
-        clear = np.where(odd, _astray(mine, own_error, center, error), astray)
+        clear = np.where(odd, apart, astray)
         pace = np.maximum(summed(shares * table[..., records.PACE]), memory["pace"])
         elapsed = np.minimum(
             (now - memory["judged"]) / np.maximum(pace, _LEAST_PACE), _PATIENCE / 2
         )
-        grows = (odd | (doubt > 0)) & (clear > alarms.normal(alarms.FAULT))
+        grows = (odd | (doubt > 0)) & ~bent & (clear > alarms.normal(alarms.FAULT))
         fading = np.where(before == Verdict.DISAGREES, _FORGIVENESS * elapsed, np.inf)
         doubt += np.where(agrees, -fading, grows * elapsed + odd * (doubt == 0))
         np.clip(doubt, 0, 2 * _PATIENCE, out=doubt)
@@ -106,6 +118,16 @@ def judge(
     still = (before == Verdict.STUCK) & (memory["repeats"] > 0)
     verdict[frozen(memory) | wrong | still] = Verdict.STUCK
     memory["verdict"], memory["judged"] = verdict, now
+
+
+def _may_be_in_a_bend(memory: Memories, own: Floats, agrees: Mask, radius: float) -> Mask:
+    """Whether each sensor has come, with no abrupt turn, from another place at which it agreed."""
+    mine, place = records.means(own), own[:, records.PLACE]
+    gradual = summed(_unit(mine) * _unit(memory["judged_mean"])) > math.cos(_ASTRAY)
+    unbroken = (memory["agreed"] > 0) & gradual
+    memory["agreed_place"][~unbroken] = place[~unbroken]
+    memory["agreed"], memory["judged_mean"] = unbroken | agrees, mine
+    return squared(place - memory["agreed_place"]) > (MOVED * radius) ** 2
 
 
 def _astray(first: Floats, first_error: Floats, second: Floats, second_error: Floats) -> Floats:

@@ -5,7 +5,8 @@ passes every sensor that read this tick. A reading goes through these steps:
 
 1. One that repeats the one before is no evidence. A sensor that has shown noise and goes on
    repeating is frozen. One that never has is believed exactly.
-2. A wild one is set aside. It was a spike if the readings come back, and a change if they stay.
+2. A wild one is set aside. It was a spike if the readings come back, nearer to those before it
+   than to it, and a change if they stay.
 3. Any other extends the run, which `noise` sums up: a long, calm one only every few readings.
 4. If a step or a trend fits the run better than noise does, the run is cut to what came after.
    A sensor that has seen a change, or differs from the others, is in a field, and also cuts its
@@ -31,6 +32,9 @@ RECENT = 64
 
 FEW = 8
 """Readings that make a pattern: of calm steps, of repeats, or the least run to cut in half."""
+
+MOVED = 1 / 16
+"""The share of the radius by which a sensor's place must change for it to count as moving."""
 
 _WILD_RUN = 6
 """Unlike wild readings in a row that show the noise to have grown. A sensor that spikes in a tenth
@@ -79,6 +83,9 @@ def layout(dimensions: int) -> np.dtype:
         "doubt": (),
         "verdict": (),
         "judged": (),
+        "judged_mean": (dimensions,),
+        "agreed": (),  # 1 if it has clearly agreed with the others, and not turned abruptly since
+        "agreed_place": (3,),  # where that began
         "trust": (),
         "given": (),
     }
@@ -150,10 +157,13 @@ def _screen(memory: Memories, readings: Floats, places: Floats, jump: Floats, ne
     dimensions = readings.shape[-1]
     recent, usual = memory["recent"][..., _READING], memory["step_products"][:, 0]
     limit = usual * _spike_limits(dimensions)[memory["steps"].astype(np.intp)]
-    wild = new & (memory["steps"] > 0) & (squared(readings - recent[:, 0]) > limit)
-    came_back = new & ~wild & (memory["wild"] > 0)
+    away = squared(readings - recent[:, 0])
+    wild = new & (memory["steps"] > 0) & (away > limit)
+    tame = new & ~wild
+    # A step of about the limit leaves one reading just outside it and the next just inside.
+    came_back = tame & (memory["wild"] > 0) & (away < jump)
     memory["spikes"] = np.minimum(memory["spikes"] * (1 - 2.5 / _NOISE_MEMORY) + came_back, 3)
-    memory["wild"] = (memory["wild"] + wild) * ~came_back
+    memory["wild"] = (memory["wild"] + wild) * ~tame
 
     stayed = wild & (memory["wild"] > 1) & (jump <= limit)
     for sensor in np.flatnonzero(stayed):
@@ -232,7 +242,7 @@ def _cut_at_changes(
     best = kept * ratios.max(axis=1)
     memory["suspects"] = suspects = best > alarms.chi_square(alarms.LIKELY_CHANGE, freedom)
     way = squared(places - memory["places"] / count[:, None])
-    moving = way > (radius / 16) ** 2
+    moving = way > (MOVED * radius) ** 2
     ongoing = (memory["gradual"] > 0) | (changed & moving)
     likely = (ongoing & (count < 2 * RECENT)) | (memory["warned"] > 0)
     likely &= memory["in_field"] == 0  # There the curvature accounts for a slight change.

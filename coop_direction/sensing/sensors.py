@@ -71,7 +71,7 @@ class Sensors:
         if due.any():
             judged, own = state[due], rows[due]
             table, ages = table[due], ages[due]
-            judge(self._fields(judged), own, table, ages, now, readings.seeking)
+            judge(self._fields(judged), own, table, ages, now, readings.seeking, self._radius)
             own[:, records.VERDICT] = self._fields(judged)["verdict"]
             if self._weighs:
                 self._fields(judged)["trust"] = _trust(own, table, ages)
