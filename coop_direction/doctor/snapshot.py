@@ -38,7 +38,7 @@ class Process(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`robot_nodes` and `eigen_nodes` map a namespace to its nodes, as the ROS graph lists them."""
+    """Each of the `_nodes` fields maps a namespace to its nodes, as the ROS graph lists them."""
 
     robots: Sequence[Process] = ()
     eigens: Sequence[Process] = ()
@@ -48,6 +48,7 @@ class Snapshot:
     clashes: Sequence[Clash] = ()
     domain: int = 0
     gradients: Sequence[Process] = ()
+    gradient_nodes: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @cached_property
     def newest(self) -> dict[str, Process]:

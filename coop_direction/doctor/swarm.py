@@ -19,6 +19,7 @@ from coop_direction.doctor.snapshot import (
 from coop_direction.network.neighborhood import POSITION_LIFETIME
 from coop_direction.network.pose import Point
 from coop_direction.robot.status import Status
+from coop_direction.sensing.slope.agent import NEEDS_MOTION
 
 SAME_SPOT = 0.1
 """Metres: less than the width of the smallest base. A small radius shrinks it in proportion."""
@@ -147,13 +148,16 @@ def _split(snapshot: Snapshot, parts: list[list[str]]) -> Finding:
 
 
 def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
-    blind, idle = [], []
+    blind, idle, waiting = [], [], []
+    unmoved = {node.name for node in snapshot.gradients if node.last.state == NEEDS_MOTION}
     for part in parts:
         robots = [snapshot.newest[name] for name in part]
         if any(r.last.readings > r.first.readings for r in robots):
             continue
         if any(r.last.readings > 0 and _sensor_topics(snapshot, [r.name]) for r in robots):
             idle += part
+        elif any(r.name in unmoved and r.last.drive != "off" for r in robots):
+            waiting += part
         else:
             blind += part
     if blind:
@@ -161,6 +165,10 @@ def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
         if topics := _sensor_topics(snapshot, blind):
             advice = f"{listed(topics)} has a publisher, but no usable reading has come."
         yield error("no_sensor", blind, f"no sensor is in reach of {listed(blind)}", advice)
+    if waiting:
+        message = f"the scalar sensors in reach of {listed(waiting)} give no slope until they move"
+        advice = "Once enabled, the robots move a little by themselves to measure it."
+        yield warning("needs_motion", waiting, message, advice)
     if idle:
         message = f"no new reading came in reach of {listed(idle)} while listening"
         advice = "If readings are rare, listen longer with --duration."

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from coop_direction.doctor.obstacles import obstacle_faults, other_warnings
 from coop_direction.doctor.snapshot import Finding, Snapshot, error, listed, warning
 from coop_direction.doctor.swarm import swarm_faults
 from coop_direction.doctor.wiring import wiring_faults
@@ -16,6 +17,7 @@ def examine(snapshot: Snapshot) -> list[Finding]:
         return [error("no_robots", [], f"no robot is in ROS domain {snapshot.domain}", advice)]
     findings = [*wiring_faults(snapshot), *swarm_faults(snapshot)]
     explained = {robot for found in findings if found.level == "error" for robot in found.robots}
+    findings += obstacle_faults(snapshot)
     findings += _own_warnings(snapshot, explained)
     return sorted(dict.fromkeys(findings), key=lambda found: found.level != "error")
 
@@ -29,8 +31,9 @@ def _own_warnings(snapshot: Snapshot, explained: set[str]) -> Iterator[Finding]:
     ):
         said = defaultdict(list)
         for process in processes:
-            if process.last.warning and process.name not in echoes:
-                said[process.last.warning].append(process.name)
+            text = other_warnings(process.last) if role == "robot" else process.last.warning
+            if text and process.name not in echoes:
+                said[text].append(process.name)
         for text, names in said.items():
             message = f"the {role} node of {listed(names)} says: {text}"
             yield warning("node_warning", names, message, "Its values are on /diagnostics.")

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from coop_direction.doctor.obstacles import other_warnings
 from coop_direction.doctor.snapshot import (
     Endpoint,
     Finding,
@@ -13,10 +14,14 @@ from coop_direction.doctor.snapshot import (
     listed,
     warning,
 )
+from coop_direction.network.clock import JITTER
 from coop_direction.network.neighborhood import POSITION_LIFETIME
 from coop_direction.sensing.position.limits import Doubt
+from coop_direction.sensing.slope.parameters import SCALAR_TYPES
 
 _TWISTS = ("geometry_msgs/Twist", "geometry_msgs/TwistStamped")
+_SCALARS = {f"{package}/{kind}": kind for package, kind, _ in SCALAR_TYPES.values()}
+_CLOCK = "rosgraph_msgs/Clock"
 _POSITIONS = {
     "odom": "nav_msgs/Odometry",
     "pose": "geometry_msgs/PoseStamped",
@@ -42,6 +47,7 @@ _REMEDIES = {
 
 def wiring_faults(snapshot: Snapshot) -> Iterator[Finding]:
     yield from _silent_nodes(snapshot)
+    yield from _several_clocks(snapshot)
     yield from _duplicate_names(snapshot)
     yield from (mismatches := list(_mismatches(snapshot)))
     for robot in snapshot.newest.values():
@@ -63,13 +69,27 @@ def wiring_faults(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _silent_nodes(snapshot: Snapshot) -> Iterator[Finding]:
     silent = snapshot.robot_nodes.keys() - snapshot.newest.keys()
-    if waiting := {name for name in silent if snapshot.own(name, "rosgraph_msgs/Clock")}:
+    if waiting := {name for name in silent if snapshot.own(name, _CLOCK)}:
         message = f"simulated time stands still for {listed(waiting)}"
         advice = "Start or unpause the simulator and bridge /clock, or set use_sim_time to false."
         yield error("no_clock", waiting, message, advice)
     if hung := silent - waiting:
         message = f"nothing comes on /diagnostics from {listed(hung)}"
         yield error("silent_robot", hung, message, "The node hangs, or its messages are lost.")
+
+
+def _several_clocks(snapshot: Snapshot) -> Iterator[Finding]:
+    followers = defaultdict(list)
+    for name in snapshot.names:
+        if own := snapshot.own(name, _CLOCK):
+            followers[own.topic].append(name)
+    for topic, names in followers.items():
+        # Bridges often share a name, so it is the publishers that are counted.
+        senders = [end.node for end in snapshot.by_topic[topic] if end.publishes]
+        if len(senders) > 1:
+            message = f"{topic} has {len(senders)} publishers: {listed(set(senders))}"
+            advice = f"Bridge it only once. If they differ by over {JITTER:g} s, the robots stop."
+            yield warning("several_clocks", names, message, advice)
 
 
 def _duplicate_names(snapshot: Snapshot) -> Iterator[Finding]:
@@ -90,7 +110,7 @@ def _duplicate_names(snapshot: Snapshot) -> Iterator[Finding]:
 def _mismatches(snapshot: Snapshot) -> Iterator[Finding]:
     owners = {
         node: robot
-        for nodes_of in (snapshot.robot_nodes, snapshot.eigen_nodes)
+        for nodes_of in (snapshot.robot_nodes, snapshot.eigen_nodes, snapshot.gradient_nodes)
         for robot, nodes in nodes_of.items()
         for node in nodes
     }
@@ -105,10 +125,10 @@ def _mismatches(snapshot: Snapshot) -> Iterator[Finding]:
             for own in (end for end in ends if end.node in owners):
                 for other_end in snapshot.facing(own):
                     if other_end.kind != own.kind:
-                        yield _type_mismatch(owners[own.node], own, other_end)
+                        yield _type_mismatch(snapshot, owners[own.node], own, other_end)
 
 
-def _type_mismatch(robot: str, own: Endpoint, other: Endpoint) -> Finding:
+def _type_mismatch(snapshot: Snapshot, robot: str, own: Endpoint, other: Endpoint) -> Finding:
     sender, receiver = (own, other) if own.publishes else (other, own)
     message = (
         f"{sender.node} sends {sender.kind} on {own.topic}, "
@@ -117,7 +137,14 @@ def _type_mismatch(robot: str, own: Endpoint, other: Endpoint) -> Finding:
     if own.kind in _TWISTS and other.kind in _TWISTS:
         stamped = str(other.kind == _TWISTS[1]).lower()
         return error("twist_mismatch", [robot], message, f"Set cmd_vel_stamped to {stamped}.")
-    return error("type_mismatch", [robot], message, f"Make {other.node} use {own.kind}.")
+    advice = f"Make {other.node} use {own.kind}."
+    if receiver.node in snapshot.gradient_nodes.get(robot, ()) and receiver.kind in _SCALARS:
+        advice = (
+            f"Set scalar_type to {_SCALARS[sender.kind]}."
+            if sender.kind in _SCALARS
+            else f"Republish it as one of {', '.join(_SCALARS)}, and set scalar_type to match."
+        )
+    return error("type_mismatch", [robot], message, advice)
 
 
 def _position(snapshot: Snapshot, robot: Process) -> Iterator[Finding]:
@@ -134,8 +161,9 @@ def _position(snapshot: Snapshot, robot: Process) -> Iterator[Finding]:
     message = f"{robot.name} has had no {what}{since}"
     if senders := {end.node for end in snapshot.facing(own)}:
         message += f", though {listed(senders)} offers {topic}"
-        if robot.last.warning not in ("", "no position"):
-            message += f" (it says: {robot.last.warning})"
+        said = other_warnings(robot.last).split("; ")
+        if reasons := "; ".join(part for part in said if not part.startswith("no position")):
+            message += f" (it says: {reasons})"
         advice = "Check that the driver still sends, and faster than position_timeout."
     else:
         message += f": nothing publishes {topic}"

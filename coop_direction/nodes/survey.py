@@ -14,6 +14,7 @@ from rclpy.qos import QoSCompatibility, qos_check_compatible
 from coop_direction.doctor.snapshot import Clash, Endpoint, Process, Snapshot
 from coop_direction.nodes import radio
 from coop_direction.nodes.diagnostics import PERIOD
+from coop_direction.nodes.gradient import SAMPLES
 from coop_direction.nodes.lifecycle import Host, hosting
 from coop_direction.robot.status import read
 
@@ -73,6 +74,7 @@ def survey(duration: float) -> Snapshot:
             clashes,
             int(os.environ.get("ROS_DOMAIN_ID") or 0),
             gradients=reports.of("gradient"),
+            gradient_nodes=_nodes(node, SAMPLES),
         )
 
 

@@ -1,6 +1,7 @@
 """The doctor, as a process, beside real robot processes with every fault that it looks for."""
 
 import json
+import random
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import Float32, Float64
 
 from coop_direction.cli.main import main
 from coop_direction.runner.processes import node_command
@@ -102,6 +104,24 @@ def test_faults_of_the_whole_swarm_are_named(ros):
         ("same_spot", "/a", "/b"),
         ("no_sensor", "/far"),
     }
+
+
+def test_scalars_that_wait_for_enable_are_no_error_and_one_of_another_type_is_named(ros):
+    noise = random.Random(0)
+    for name, kind in (("/waits", Float64), ("/narrow", Float32)):
+        ros.start("robot", name, drive=True, require_enable=True, swarm=name[1:])
+        ros.start("gradient", name, swarm=name[1:])
+        ros.odometry(name)
+        ros.collect(Twist, f"{name}/cmd_vel")
+        sensor = ros.node.create_publisher(kind, f"{name}/scalar", 10)
+        ros.node.create_timer(0.1, lambda s=sensor, k=kind: s.publish(k(data=noise.gauss(20, 0.1))))
+    ros.wait(lambda: ros.status("/waits", "gradient").get("state") == "needs_motion")
+    ros.wait(lambda: ros.status("/narrow", "gradient") and ros.status("/narrow").get("position"))
+    found = errors(consult(ros, duration=2))
+    mismatch = found.pop(("type_mismatch", "/narrow"))
+    assert "sends std_msgs/Float32 on /narrow/scalar" in mismatch
+    assert mismatch.endswith("Set scalar_type to Float32.")
+    assert list(found) == [("no_sensor", "/narrow")]
 
 
 @pytest.mark.slow

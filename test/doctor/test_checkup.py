@@ -132,3 +132,63 @@ def test_a_gradient_node_s_reason_for_having_no_readings_is_passed_on():
     says = Process("/a", Status(), Status(warning="the scalar stays at 1023"), 0, 4)
     found = findings(robot("/a", 0, readings="0"), gradients=[says])
     assert "the gradient node of /a says: the scalar stays at 1023" in [f.message for f in found]
+
+
+@pytest.mark.parametrize(
+    ("drive", "state", "code"),
+    [
+        ("not enabled", "needs_motion", "needs_motion"),
+        ("driving", "needs_motion", "needs_motion"),
+        ("off", "needs_motion", "no_sensor"),
+        ("not enabled", "", "no_sensor"),
+    ],
+)
+def test_a_scalar_that_needs_motion_is_an_error_only_if_its_robot_cannot_drive(drive, state, code):
+    node = Process("/a", Status(), Status(state=state), 0, 4)
+    carrier = robot("/a", 0, "/b", readings="0", drive=drive)
+    assert set(codes(carrier, B, gradients=[node])) - {("not_enabled", "/a")} == {
+        (code, "/a", "/b")
+    }
+
+
+@pytest.mark.parametrize(
+    ("offered", "advice"),
+    [
+        ("sensor_msgs/Illuminance", "Set scalar_type to Illuminance."),
+        ("std_msgs/Int32", "Republish it as one of std_msgs/Float64, std_msgs/Float32, "),
+    ],
+)
+def test_a_scalar_of_another_type_is_named_with_what_to_do(offered, advice):
+    ends = [
+        Endpoint("/a/gradient", "/a/light", "std_msgs/Float64", False),
+        Endpoint("/a/driver", "/a/light", offered, True),
+    ]
+    (found,) = findings(A, B, endpoints=ends, gradient_nodes={"/a": ["/a/gradient"]})
+    assert f"/a/driver sends {offered} on /a/light" in found.message
+    assert found.advice.startswith(advice)
+
+
+def test_several_publishers_of_the_clock_matter_to_the_robots_that_follow_it():
+    follower = Endpoint("/a/robot", "/clock", "rosgraph_msgs/Clock", False)
+    bridge = Endpoint("/bridge", "/clock", "rosgraph_msgs/Clock", True)
+    assert codes(A, B, endpoints=[follower, bridge]) == []
+    assert codes(A, B, endpoints=[bridge, bridge]) == []
+    assert codes(A, B, endpoints=[follower, bridge, bridge]) == [("several_clocks", "/a")]
+
+
+@pytest.mark.parametrize(
+    ("said", "ending"),
+    [
+        ("", "offers /a/odom"),
+        ("no position", "offers /a/odom"),
+        ("no position yet: waiting for odom", "offers /a/odom"),
+        ("no position yet: waiting for odom; its stamps repeat", "(it says: its stamps repeat)"),
+    ],
+)
+def test_a_robot_with_no_position_is_quoted_only_for_a_reason(said, ending):
+    ends = [
+        Endpoint(node, "/a/odom", "nav_msgs/Odometry", publishes)
+        for node, publishes in (("/a/robot", False), ("/a/base", True))
+    ]
+    (found,) = findings(robot("/a", 0, position_age="", warning=said), endpoints=ends)
+    assert found.message.endswith(ending)

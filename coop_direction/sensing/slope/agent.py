@@ -27,6 +27,9 @@ from coop_direction.sensing.slope.probe import Probe
 from coop_direction.sensing.slope.sampler import Sampler
 from coop_direction.sensing.slope.surface import LEAST_WIDTH, Slope, Surface
 
+NEEDS_MOTION = "needs_motion"
+"""The `state` of a node whose inputs are sound, and which has no slope until its robot moves."""
+
 _PATIENCE = 3.5  # long gaps between a sensor's own samples, for which another is awaited
 _GAP_KEPT = 0.95  # of a long gap at each sample, since readings may come irregularly
 _SAME_FIX = 0.02  # seconds; the jitter of working out a fix's time from its age
@@ -127,11 +130,13 @@ class GradientAgent:
         """Values for diagnostics. The `warning` says why there are no readings, or poor ones."""
         values = {"readings": str(self._readings)}
         values["sensors"] = str(self._slope.sensors if self._slope else 0)
-        if warning := self._warning(now):
-            values["warning"] = warning
+        if fault := self._fault(now):
+            values["warning"] = fault
+        elif not self._measured:
+            values["state"], values["warning"] = NEEDS_MOTION, self._why_unmeasured()
         return values
 
-    def _warning(self, now: float) -> str | None:
+    def _fault(self, now: float) -> str | None:
         parameters, sampler = self.parameters, self._sampler
         if now - sampler.fix_at > parameters.window:
             return "no position from the robot" if self.in_world else "no odometry"
@@ -143,13 +148,14 @@ class GradientAgent:
             return f"the scalar of {names} runs against the others, and is left out"
         if self._probe.exhausted and not self._probe.has_seen:
             return "no slope shows above the scalar's noise"
-        if self._measured:
-            return None
+        return None
+
+    def _why_unmeasured(self) -> str:
         if self._slope is None:
             return "the scalar has not changed yet"
         if self._slope.sensors == 1:
             return "no neighbour shares a scalar, and the path is too short or too straight"
-        if parameters.calibrated:
+        if self.parameters.calibrated:
             return "the sensors stand in a line, and the slope across it is not known"
         return (
             "the slope cannot be told from the sensors' offsets until the robots move; "
