@@ -5,7 +5,7 @@
       <transport_id>wifi</transport_id>
       <type>UDPv4</type>
       <!-- How many ROS processes of each host are looked for. Later ones still find these. -->
-      <maxInitialPeersRange>16</maxInitialPeersRange>
+      <maxInitialPeersRange>64</maxInitialPeersRange>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="wifi" is_default_profile="true">
@@ -15,8 +15,9 @@
       <builtin>
         <discovery_config>
           <!-- Matches outlast a dropout, so that they need not be made again after it. -->
-          <leaseDuration><sec>60</sec></leaseDuration>
-          <leaseAnnouncement><sec>2</sec></leaseAnnouncement>
+          <leaseDuration><sec>70</sec></leaseDuration>
+          <!-- Each goes to every port of the range on every host, so they must be rare. -->
+          <leaseAnnouncement><sec>8</sec></leaseAnnouncement>
           <initialAnnouncements>
             <count>10</count>
             <period><sec>0</sec><nanosec>100000000</nanosec></period>
