@@ -7,7 +7,7 @@ with the field that they describe, and is named if it goes on contradicting that
 
 A field also bends where no witness stands, as beside a door. A sensor that agreed elsewhere, and
 has turned only gradually on its way, may be in such a bend, so it is muted but not named. One
-that reverses cannot turn gradually: its mean passes through zero.
+that reverses turns abruptly, however slowly its mean follows, since that passes close to zero.
 """
 
 import math
