@@ -9,13 +9,12 @@ from coop_direction.robot.status import Status
 
 # A robot joins its warnings with "; ", and the second of these holds one itself.
 _CLAUSES = re.compile(
-    r"(?:^|; )((?:stopped, since the lidar's scans"
-    r"|the lidar sees something that moves with the robot[^;]*; set scan_ignore"
-    r"|blocked by|held by the link)[^;]*)"
+    r"(?:^|; )((?:stopped, since the lidar|the lidar sees something[^;]*; if|blocked by)[^;]*)"
 )
 _SCAN_REMEDIES = {
     "are blank": "Uncover the lidar, and check that it turns and has power.",
     "come late": "Lighten the load on the lidar's computer and network, or raise scan_timeout.",
+    "the robot itself": "Set scan_ignore as the robot says, or take off what is caught on it.",
     "have ceased": "Check that the lidar's driver still sends, and faster than scan_timeout.",
 }
 
@@ -40,7 +39,7 @@ def _clauses(status: Status) -> Iterator[str]:
     # A robot may stand for a while before it gives the reason.
     if status.drive == "stale scan" and not any(c.startswith("stopped") for c in clauses):
         yield "stopped, with no usable scan"
-    if status.state == "blocked" and not any(c.startswith(("blocked", "held")) for c in clauses):
+    if status.state == "blocked" and not any(c.startswith("blocked") for c in clauses):
         yield "blocked"
 
 
@@ -53,6 +52,6 @@ def _finding(clause: str, names: list[str]) -> Finding:
         advice = "Do so if it is a part of the robot. If it is caught on the robot, remove it."
         return warning("lidar_sees_robot", names, message, advice)
     advice = "Clear its way. If nothing stands there, check the map, `arena` and `origin`."
-    if clause.startswith("held"):
+    if clause.startswith("blocked by the link"):
         advice = "See why that neighbour does not follow, or raise the radius."
     return warning("blocked", names, message, advice)

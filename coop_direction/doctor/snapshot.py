@@ -75,11 +75,13 @@ class Snapshot:
 
     def own(self, robot: str, *kinds: str, publishes: bool = False) -> Endpoint | None:
         """A robot's end of a topic. It is found by its type, since topics may be remapped."""
+        return next(self.ends(robot, *kinds, publishes=publishes), None)
+
+    def ends(self, robot: str, *kinds: str, publishes: bool = False) -> Iterator[Endpoint]:
         for node in self.robot_nodes.get(robot, ()):
             for endpoint in self._by_node.get(node, ()):
                 if endpoint.kind in kinds and endpoint.publishes == publishes:
-                    return endpoint
-        return None
+                    yield endpoint
 
     def facing(self, endpoint: Endpoint | None) -> Iterator[Endpoint]:
         """The other ends of an endpoint's topic, of any type."""

@@ -154,7 +154,9 @@ def _position(snapshot: Snapshot, robot: Process) -> Iterator[Finding]:
     if not needed or (age <= max(POSITION_LIFETIME, robot.last.position_timeout) and not stops):
         return
     source = robot.last.position_source
-    own = snapshot.own(robot.name, _POSITIONS.get(source, ""))
+    # TF has four topics, of which any may carry the position.
+    ends = snapshot.ends(robot.name, _POSITIONS.get(source, ""))
+    own = max(ends, key=lambda e: (any(snapshot.facing(e)), "static" not in e.topic), default=None)
     topic = own.topic if own else source
     since = "" if age == math.inf else f" for {age:g} s"
     what = "odometry" if source == "odom" else "position"

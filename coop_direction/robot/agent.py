@@ -223,7 +223,7 @@ class RobotAgent:
         if age > max(POSITION_LIFETIME, self.trust.limits.timeout) and not self._neighborhood.fixed:
             warnings.insert(0, "no position" if self.pose else f"no position yet: {awaited}")
         elif parameters.drive and self.trust.stale(now):
-            warnings.insert(0, f"stopped, since the position is stale: {awaited}")
+            warnings.insert(0, f"no position within position_timeout: {awaited}")
         if lidar := self._lidar.warning(now):
             warnings.insert(0, lidar)
         return Status(

@@ -3,7 +3,7 @@
     python test/bench/odometry.py FIRST LAST [CASE ...]
 
 Four follow a lamp that is carried round the edge of their arena for ten minutes. A run ends early
-once all have stopped for good, or have stood for a whole round of the lamp. `first run` is that of
+once all have stopped for good, or have stood within 2 cm for a whole round of the lamp. `first run` is that of
 docs/guide/robots.md, and is complete when all three have come within 0.75 m of the arena's end.
 """
 
@@ -59,13 +59,14 @@ def run(case, seed, folder):
     if case == "first run":
         world.poses[:, 3] = 0.0  # They start facing along x.
         world.positioning.__init__(loop.roster, world.poses, np.random.default_rng(seed))
-    way, moved_at, edge, stopped = 0.0, 0.0, math.inf, False
+    way, moved_at, edge, stopped, stood = 0.0, 0.0, math.inf, False, world.poses[:, :2]
     while not (world.finished or stopped or world.time > moved_at + ROUND):
         before = world.poses
         loop.step()
         places = world.poses[:, :2]
-        if step := np.linalg.norm(places - before[:, :2], axis=1).mean():
-            way, moved_at = way + step, world.time
+        way += np.linalg.norm(places - before[:, :2], axis=1).mean()
+        if np.abs(places - stood).max() > 0.02:
+            stood, moved_at = places, world.time
         edge = min(edge, (places - arena[:2]).min(), (arena[2:] - places).min())
         stopped = all(r.navigator.doubt is Doubt.DRIFTED for r in loop.robots.values())
     return {

@@ -1,23 +1,33 @@
 """What the doctor makes of a robot's word on its lidar and its way."""
 
+import numpy as np
 import pytest
 
 from coop_direction.cli.doctor import describe
 from coop_direction.doctor.snapshot import Process, Snapshot
 from coop_direction.doctor.verdict import examine
+from coop_direction.network.pose import Pose
 from coop_direction.robot.status import Status
+from coop_direction.sensing.lidar import Fault, Lidar, Scan
 
-SEES_ITSELF = (
-    "the lidar sees something that moves with the robot, within 0.11 m of its centre; "
-    "set scan_ignore to 0.13"
-)
+
+def _warning_of_a_lidar_that_sees_a_post():
+    lidar = Lidar(0.7, 0.0, 0.15)
+    lidar.locate(0.0, Pose(0.0, 0.0, 0.0, 0.0))
+    for now in range(4):
+        lidar.hear(now, Scan(np.array([0.11, 2.0]), 0.0, 3.0, 0.1, 3.5))
+    return lidar.warning(3)
+
+
+SEES_ITSELF = _warning_of_a_lidar_that_sees_a_post()
 SAID = [
-    ("stopped, since the lidar's scans are blank", "error", "no_scan", "Uncover"),
-    ("stopped, since the lidar's scans come late", "error", "no_scan", "raise scan_timeout"),
-    ("stopped, since the lidar's scans have ceased", "error", "no_scan", "still sends"),
+    (f"stopped, since {Fault.BLANK.value}", "error", "no_scan", "Uncover"),
+    (f"stopped, since {Fault.LATE.value}", "error", "no_scan", "raise scan_timeout"),
+    (f"stopped, since {Fault.CEASED.value}", "error", "no_scan", "still sends"),
+    (f"stopped, since {Fault.OWN_BODY.value}", "error", "no_scan", "scan_ignore"),
     (SEES_ITSELF, "warning", "lidar_sees_robot", "part of the robot"),
     ("blocked by a wall", "warning", "blocked", "Clear its way"),
-    ("held by the link to /b", "warning", "blocked", "does not follow"),
+    ("blocked by the link to /b", "warning", "blocked", "does not follow"),
 ]
 
 

@@ -14,6 +14,16 @@ from coop_direction.robot.agent import MAX_READINGS, RobotAgent
 from coop_direction.robot.parameters import RobotParameters
 
 
+def test_a_robot_says_which_position_it_waits_for():
+    agent = RobotAgent(RobotParameters(drive=True, position_source="pose"), "/a", 1)
+    assert agent.status(0.0).warning == "no position yet: waiting for pose"
+    agent.sense_pose(0.0, Pose(0, 0, 0, 0))
+    agent.tick(0.5)  # as when simulated time begins with a step
+    status = agent.status(0.5)
+    assert status.state == "position_in_doubt"
+    assert status.warning == "no position within position_timeout: waiting for pose"
+
+
 class Pair:
     """Robot /a at the origin hears /b, which senses."""
 
