@@ -3,8 +3,10 @@
     python test/bench/odometry.py FIRST LAST [CASE ...]
 
 Four follow a lamp that is carried round the edge of their arena for ten minutes. A run ends early
-once all have stopped for good, or have stood within 2 cm for a whole round of the lamp. `first run` is that of
-docs/guide/robots.md, and is complete when all three have come within 0.75 m of the arena's end.
+once all have stopped for good, or have stood within 2 cm for a whole round of the lamp.
+
+`first run` is that of docs/guide/robots.md. It is complete when all three have come within 0.75 m
+of the arena's end.
 """
 
 import argparse
