@@ -101,7 +101,6 @@ class Lidar:
         self._poses: deque[tuple[float, complex, float]] = deque(maxlen=_MOST_POSES)
         self._heard_at, self._fault = math.inf, Fault.CEASED
         self._movers: Iterable[Disc] = ()
-        self._nearest = math.inf  # of the last scan's returns, from the robot's centre
         # Returns within the robot's own radius: since when, where it was then, and how far out.
         self._inside: tuple[float, complex, float] | None = None
         self.sweep: Sweep | None = None
@@ -212,32 +211,33 @@ class Lidar:
         beams = Beams(directions, increment, mount, body, cmath.rect(1.0, yaw))
         believed, bodies = self._returns.sort(ranges, beams)
         offsets = self._offsets(believed, beams)
-        distances = np.abs(offsets)
-        nearest = distances.item(distances.argmin()) if len(distances) else math.inf
+        nearest = believed.item(believed.argmin())
         blank = not len(offsets) and not len(self._offsets(ranges, beams))
         oriented, points = scan.mount is not None, beams.in_world(offsets)
         if not oriented and len(offsets):
             # The lidar may be anywhere on the body, and nothing must get into its blind ring.
-            ring = max(nearest - max(self._body_radius, least), 1e-3)
-            points, bodies = body + ring * _directions(0.0, math.tau / 36, 36), NOWHERE
+            nearest = max(float(np.abs(offsets).min()) - max(self._body_radius, least), 1e-3)
+            points, bodies = body + nearest * _directions(0.0, math.tau / 36, 36), NOWHERE
         elif self._own_body:
             bodies = bodies[np.abs(bodies - body) > self._own_body + RANGE_ERROR]
         view = (body + beams.heading * mount, yaw + first, increment, believed, least, most)
-        sweep, last = Sweep(points, *view, self._error, abs(mount), oriented, bodies), self.sweep
+        sweep, last = (
+            Sweep(points, *view, self._error, abs(mount), nearest, oriented, bodies),
+            self.sweep,
+        )
         if blank and last and _misses(sweep, last):
             return False
         if last and (blank or (oriented and last.oriented)):
-            clear = self._nearest - abs(mount) - abs(sweep.origin - last.origin)
+            clear = last.nearest - abs(sweep.origin - last.origin)
             if blank or len(last.remembered) or clear < sweep.blind_radius or not sweep.all_round:
                 sweep = sweep._replace(remembered=self._remembered(sweep, last, blank))
         elif oriented:
             sweep = sweep._replace(remembered=_in_the_ring(sweep))
-        self.sweep, self._nearest = sweep, nearest
-        if oriented and nearest < (own := self._body_radius + RANGE_ERROR / 2):
-            since, place, _ = self._inside or (now, body, 0.0)
-            self._inside = (since, place, float(distances[distances < own].max()))
-        else:
-            self._inside = None
+        self.sweep = sweep
+        own, lingering, self._inside = self._body_radius + RANGE_ERROR / 2, self._inside, None
+        if oriented and nearest < own + abs(mount) and (inside := np.abs(offsets) < own).any():
+            since, place, _ = lingering or (now, body, 0.0)
+            self._inside = (since, place, float(np.abs(offsets[inside]).max()))
         return True
 
     def _offsets(self, ranges: NDArray[np.floating], beams: Beams) -> Places:

@@ -25,7 +25,7 @@ _FAR = 1e9  # stands for no return, so that two such beams differ by zero
 _SCANS = 4
 _THIN = 3  # beams
 _COARSE = math.radians(3)  # With beams further apart than this, real things are one beam wide.
-_MOST = 128  # segments that are tested, the nearest first, which bounds its time
+_MOST = 64  # segments that are tested, the nearest first, which bounds its time
 _SAME_PLACE = 0.05  # metres, and as much again for each metre of range
 _NEAR = 4.0  # body radii, within which the end of a wall is told from a robot
 
@@ -52,22 +52,23 @@ class _Outline:
 
     def __init__(self, ranges: Ranges, beams: Beams, jump: float, width: float) -> None:
         ring = np.minimum(np.concatenate([ranges[-1:], ranges, ranges[:1]]), _FAR)
-        lost = (ring[1:-1] == _FAR) & (np.abs(ring[2:] - ring[:-2]) < jump)
-        ring[1:-1] = np.where(lost, ring[:-2], ring[1:-1])
+        before, self.ranges, self.beams, self._width = ring[:-2], ring[1:-1], beams, width
+        lost = (self.ranges == _FAR) & (np.abs(ring[2:] - before) < jump)
+        self.ranges[lost] = before[lost]
         ring[0] = ring[-2]
-        self.ranges, self.beams, self._width = ring[1:-1], beams, width
-        steps = self.ranges - ring[:-2]
+        steps = self.ranges - before
         (cuts,) = (np.abs(steps) > jump).nonzero()
         starts, rises = cuts.tolist(), (steps[cuts] > 0).tolist()
-        self._spans = list(zip([*starts[-1:], *starts], starts, strict=False))
-        if starts:
-            self._spans[0] = (starts[-1] - len(ranges), starts[0])
-        self.outstanding = sorted(
-            (distance, first, end - 1, rises[index])
-            for index, (first, end) in enumerate(self._spans)
+        self._ends = starts
+        self._firsts = firsts = [starts[-1] - len(ranges), *starts] if starts else []
+        self.outstanding = [
+            (distance, firsts[index], end - 1, rises[index])
+            for index, end in enumerate(starts)
             if rises[index] != rises[index - 1]
-            and (distance := ring.item((first + end - 1) // 2 % len(ranges) + 1)) < _FAR
-        )[:_MOST]
+            and (distance := self.ranges.item((firsts[index] + end - 1) // 2)) < _FAR
+        ]
+        if len(self.outstanding) > _MOST:
+            self.outstanding = sorted(self.outstanding)[:_MOST]
 
     def bodies(self, false: list[int]) -> Iterator[complex]:
         """The centre of each narrow segment in front, on the body."""
@@ -81,20 +82,20 @@ class _Outline:
                 yield self.beams.mount + (distance + across / 2) * middle
 
     @functools.cached_property
-    def thin(self) -> Places:
-        """(2, n): where the thin segments are, on the body and in the world."""
-        return self.places([last for _, first, last, _ in self.outstanding if last - first < _THIN])
+    def thin(self) -> list[tuple[complex, complex]]:
+        return [self.place(last) for _, first, last, _ in self.outstanding if last - first < _THIN]
 
-    def places(self, at: list[int]) -> Places:
-        beams, ranges = self.beams, self.ranges
-        offsets = [beams.mount + ranges.item(i) * beams.directions.item(i) for i in at]
-        return np.array([offsets, [beams.body + beams.heading * offset for offset in offsets]])
+    def place(self, beam: int) -> tuple[complex, complex]:
+        """Where a return is on the body, and in the world."""
+        directions, _, mount, body, heading = self.beams
+        offset = mount + self.ranges.item(beam) * directions.item(beam)
+        return offset, body + heading * offset
 
     @functools.cached_property
     def wide(self) -> Places:
         """The near returns of the wide segments, in the world."""
         kept, beams = self.ranges < _NEAR * self._width, self.beams
-        for first, end in self._spans:
+        for first, end in zip(self._firsts, self._ends, strict=False):
             if self._across(first, end - 1) <= self._width:
                 kept[np.arange(first, end)] = False
         return beams.in_world(beams.mount + self.ranges[kept] * beams.directions[kept])
@@ -127,14 +128,8 @@ class Returns:
     def _false(self, outline: _Outline) -> list[int]:
         """A wall at a grazing angle is single beams too, but none of those stands out."""
         lone = [last for _, first, last, _ in outline.outstanding if first == last]
-        if not (lone and self._outlines):
-            return lone
-        places = outline.places(lone)[:, :, None]
-        earlier = np.concatenate([each.thin for each in self._outlines], axis=1)
-        # Either frame will do: a standing robot's pose may jitter, and its posts move with it.
-        apart = np.abs(places - earlier[:, None]).min(axis=0)
-        matches = (apart < _SAME_PLACE * (1 + np.abs(places[0]))).sum(axis=1).tolist()
-        return [beam for beam, count in zip(lone, matches, strict=True) if count < 2]
+        earlier = [place for each in self._outlines for place in each.thin] if lone else []
+        return [beam for beam in lone if not _seen_twice(*outline.place(beam), earlier)]
 
     def _without_wall_ends(self, bodies: Places, own: complex) -> Places:
         """An end keeps the place where it was first told, so the label cannot follow a robot."""
@@ -144,3 +139,9 @@ class Returns:
         walls = close.any(axis=1)
         self._wall_ends = np.append(ends, bodies[walls & ~close[:, : len(ends)].any(axis=1)])
         return bodies[~walls]
+
+
+def _seen_twice(offset: complex, place: complex, earlier: list[tuple[complex, complex]]) -> bool:
+    """Either frame will do: a standing robot's pose may jitter, and its posts move with it."""
+    near = _SAME_PLACE * (1 + abs(offset))
+    return len([a for a, b in earlier if abs(a - offset) < near or abs(b - place) < near]) >= 2

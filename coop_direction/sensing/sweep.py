@@ -24,6 +24,7 @@ _BEARING_ERROR = math.radians(30)  # of a place so near that the pose's error tu
 
 class Sweep(NamedTuple):
     """`points` are this scan's returns, and `ranges` are infinite for a beam without one.
+    No point is nearer to the `origin` than `nearest`.
 
     `remembered` are earlier returns that this scan is blind to. They are placed by the robot's
     poses, so they may be off by `error`. `bodies` are the centres of the narrow things that may be
@@ -40,6 +41,7 @@ class Sweep(NamedTuple):
     range_max: float
     error: float
     overhang: float
+    nearest: float
     oriented: bool = True
     bodies: Places = NOWHERE
     remembered: Places = NOWHERE

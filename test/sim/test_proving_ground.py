@@ -69,15 +69,8 @@ def test_the_swarm_arrives_and_rests(seed, tmp_path):
     assert world.judge() == {}
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [
-        pytest.param(215, id="followers that press the first robot into a corner"),
-        pytest.param(231, id="leaders that hold the last robot behind an obstacle"),
-    ],
-)
-def test_a_jam_frees_itself(seed, tmp_path):
-    world = Trial(draw(seed, tmp_path))
+def test_leaders_that_hold_the_last_robot_behind_an_obstacle_let_it_round(tmp_path):
+    world = Trial(draw(231, tmp_path))
     assert "contact" not in world.judge()
     assert world.world.arrival.source_distance < 1
     assert State.BLOCKED not in {robot.state for robot in world.robots.values()}

@@ -161,11 +161,11 @@ class Guard:
     def warning(self) -> str | None:
         if self.activity == _OFF_THE_MAP:
             return f"{_OFF_THE_MAP}; check origin"
-        if self.activity == _UNSAFE:
-            return f"blocked by {min(self._view.barriers, key=lambda b: b.gap).name}: {_UNSAFE}"
         for barrier in self._view.barriers:
             if barrier.kind is not Kind.LINK and barrier.breach > self._limits.position_error:
                 return f"too close to {barrier.name}"
+        if self.activity == _UNSAFE:
+            return f"blocked by {min(self._view.barriers, key=lambda b: b.gap).name}"
         if self._limits.neighbors and self._limits.safety_filter:
             return "with fixed neighbors, the robot keeps apart from those alone"
         return None

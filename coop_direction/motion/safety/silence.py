@@ -55,7 +55,7 @@ class SilentRobots:
         self._sightings: dict[str, Sighting] = {}
         self._news: dict[int, Resting] = {}
         self._turn = 0
-        self._absence = Absence(parameters)
+        self._absence, self._noted_at = Absence(parameters), -math.inf
         self.fallen: Sequence[Peer] = ()  # those given up for dead at the last update
 
     @property
@@ -85,8 +85,10 @@ class SilentRobots:
 
     def look_for(self, now: float, sweep: Sweep, error: float) -> None:
         """Give it each scan once. `error` is that of the robot's own position."""
-        for name, (position, _, share) in self._sightings.items():
-            self._absence.note(name_id(name), position, error + share.position_error, sweep)
+        if now - self._noted_at >= self._timeout / 2:
+            self._noted_at = now
+            for name, (position, _, share) in self._sightings.items():
+                self._absence.note(name_id(name), position, error + share.position_error, sweep)
         for tag, news in self._news.items():
             start, run, spread, _ = news
             if spread >= 0 and self._absence.gone(tag, start, run, error + spread, sweep):

@@ -16,7 +16,7 @@ from coop_direction.motion.floor import FloorPlan
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.barriers import Barrier, Kind
 from coop_direction.network.pose import Point
-from coop_direction.sensing.sweep import RANGE_ERROR, Places, Sweep
+from coop_direction.sensing.sweep import NOWHERE, RANGE_ERROR, Places, Sweep
 
 MAPPED = "a wall of the map"
 SEEN = "something that the lidar sees"
@@ -55,21 +55,23 @@ class Walls:
     ) -> list[Barrier]:
         """A robot without `company` has never heard another, and takes no return for one."""
         here = complex(own[0], own[1])
-        offsets, heading = sweep.points - here, complex(velocity[0], velocity[1])
+        # Noise in the ranges holds the robot back, but is no cause to retreat.
+        margin, doubt = self.seen_margin - RANGE_ERROR, moved + RANGE_ERROR
+        in_reach = sweep.nearest - abs(sweep.origin - here) < margin + doubt + sight
+        offsets, heading = sweep.points - here if in_reach else NOWHERE, complex(*velocity[:2])
         if heading and sweep.range_max < self.seen_margin + moved + 2 * sight:
             # A fast robot must be able to stop before whatever lies just out of range.
             edge = sweep.origin - here + sweep.range_max * heading / abs(heading)
             offsets = np.append(offsets, edge)
-        # Noise in the ranges holds the robot back, but is no cause to retreat.
-        margin, doubt = self.seen_margin - RANGE_ERROR, moved + RANGE_ERROR
-        found = self._fence(SEEN, offsets, margin, doubt, sight)
+        found = self._fence(SEEN, offsets, margin, doubt, sight) if len(offsets) else []
         if len(sweep.remembered):
             found += self._fence(
                 REMEMBERED, sweep.remembered - here, margin, doubt + sweep.error, sight
             )
+        apart = self.body_margin(sweep) + moved
         for center in sweep.bodies.tolist() if company else ():
             distance = abs(center - here)
-            if distance and (gap := (distance - self.body_margin(sweep) - moved) / 2) < sight:
+            if distance and (gap := (distance - apart) / 2) < sight:
                 toward = (center - here) / distance
                 normal = (toward.real, toward.imag, 0.0)
                 found.append(Barrier(Kind.WALL, BODY, normal, gap, 1.0, 0.0, -math.inf))

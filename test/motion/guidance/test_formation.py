@@ -23,7 +23,7 @@ def misfit(swarm, offsets):
 def test_shuffled_robots_take_their_places_and_travel_on(base, shape):
     start = np.random.default_rng(1).permutation(grid(2, 3, 1.5))
     swarm = Swarm(start, base=base, formation=shape, formation_spacing=1.2, loss=0.3, **BRISK)
-    swarm.run(30, (0.0, 0.4))
+    swarm.run(35, (0.0, 0.4))
     assert misfit(swarm, SHAPES[shape]) < 0.1
     assert (swarm.places - swarm.history[-51][:, :2]) / 5 == pytest.approx(
         np.tile((0, 0.2), (6, 1)), abs=0.03

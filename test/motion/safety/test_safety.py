@@ -155,6 +155,16 @@ def test_a_robot_that_starts_where_it_may_not_be_drives_out(base, place):
     assert not np.any(swarm.commands[-1])
 
 
+def test_followers_that_press_the_first_robot_into_a_corner_leave_it_room():
+    burger = {"max_speed": 0.22, "max_acceleration": 0.5, "position_error": 0.1, "latency": 0.2}
+    corner = [1.2, 0.4, 0.35, 1.2, -0.4, 0.35]
+    places = [(0, 0), (-0.8, 0.5), (-0.8, -0.5)]
+    swarm = Swarm(places, base="differential", radius=2.5, obstacles=corner, **burger)
+    swarm.poses[:, 3] = 0.0
+    assert swarm.run(40, EAST).places[:, 0].min() > 2
+    assert swarm.distances().min() >= 0.3
+
+
 def test_an_obstacle_dead_ahead_among_a_thousand_is_passed():
     others = [value for index in range(999) for value in (index - 500, 30, 0.4)]
     path = np.array(Swarm([(0, 0)], obstacles=[20, 0, 1, *others], **BRISK).run(40, EAST).history)
