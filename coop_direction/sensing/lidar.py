@@ -31,6 +31,7 @@ _MOST_REMEMBERED = 1000
 _PLAIN_VIEW = 3.2  # metres within which any lidar sees even a dark thing again
 _WIDE = math.radians(10)  # of returns, which do not fade out of range between two scans
 _STRIDE = 0.3  # metres that a robot or a walker may move between two scans
+_JITTER = 0.05  # seconds by which the time between two poses may be misjudged
 _STEADY = 0.25  # radians of turn within a timeout
 _LINGERING = 2.0  # seconds
 
@@ -127,12 +128,11 @@ class Lidar:
         poses, place = self._poses, complex(pose.x, pose.y)
         if poses:
             at, last, yaw = poses[-1]
-            now, elapsed = max(now, at), max(now - at, 1e-3)
-            shift = _beyond(place - last, self._error + self._speed * elapsed)
-            turn = math.remainder(pose.yaw - yaw, math.tau)
-            turn = _beyond(turn, RANGE_ERROR + self._turn_rate * elapsed).real
-            if shift or turn:
-                self._correct(last, shift, turn)
+            now, elapsed = max(now, at), max(now - at, 0.0) + _JITTER
+            step, turn = place - last, math.remainder(pose.yaw - yaw, math.tau)
+            way, swing = self._error + self._speed * elapsed, self._turn_rate * elapsed
+            if abs(step) > way or abs(turn) > swing:
+                self._correct(last, _beyond(step, way), _beyond(turn, swing).real)
         poses.append((now, place, pose.yaw))
         while len(poses) > 2 and poses[1][0] < now - self._timeout:
             poses.popleft()
@@ -210,40 +210,49 @@ class Lidar:
         directions = _directions(first, increment, len(ranges))
         beams = Beams(directions, increment, mount, body, cmath.rect(1.0, yaw))
         believed, bodies = self._returns.sort(ranges, beams)
-        offsets = self._offsets(believed, beams)
+        points = self._points(believed, beams)
         nearest = believed.item(believed.argmin())
-        blank = not len(offsets) and not len(self._offsets(ranges, beams))
-        oriented, points = scan.mount is not None, beams.in_world(offsets)
-        if not oriented and len(offsets):
+        blank = not len(points) and not len(self._points(ranges, beams))
+        oriented = scan.mount is not None
+        if not oriented and len(points):
             # The lidar may be anywhere on the body, and nothing must get into its blind ring.
-            nearest = max(float(np.abs(offsets).min()) - max(self._body_radius, least), 1e-3)
+            nearest = max(float(np.abs(points - body).min()) - max(self._body_radius, least), 1e-3)
             points, bodies = body + nearest * _directions(0.0, math.tau / 36, 36), NOWHERE
         elif self._own_body:
             bodies = bodies[np.abs(bodies - body) > self._own_body + RANGE_ERROR]
         view = (body + beams.heading * mount, yaw + first, increment, believed, least, most)
-        sweep, last = (
-            Sweep(points, *view, self._error, abs(mount), nearest, oriented, bodies),
-            self.sweep,
-        )
-        if blank and last and _misses(sweep, last):
+        sweep = Sweep(points, *view, self._error, abs(mount), nearest, oriented, bodies)
+        if blank and self.sweep and _misses(sweep, self.sweep):
             return False
-        if last and (blank or (oriented and last.oriented)):
-            clear = last.nearest - abs(sweep.origin - last.origin)
-            if blank or len(last.remembered) or clear < sweep.blind_radius or not sweep.all_round:
-                sweep = sweep._replace(remembered=self._remembered(sweep, last, blank))
-        elif oriented:
-            sweep = sweep._replace(remembered=_in_the_ring(sweep))
-        self.sweep = sweep
-        own, lingering, self._inside = self._body_radius + RANGE_ERROR / 2, self._inside, None
-        if oriented and nearest < own + abs(mount) and (inside := np.abs(offsets) < own).any():
-            since, place, _ = lingering or (now, body, 0.0)
-            self._inside = (since, place, float(np.abs(offsets[inside]).max()))
+        self.sweep = self._with_memory(sweep, blank)
+        self._note_inside(now, body, sweep)
         return True
 
-    def _offsets(self, ranges: NDArray[np.floating], beams: Beams) -> Places:
+    def _with_memory(self, sweep: Sweep, blank: bool) -> Sweep:
+        last = self.sweep
+        if last and (blank or (sweep.oriented and last.oriented)):
+            clear = last.nearest - abs(sweep.origin - last.origin)
+            if blank or len(last.remembered) or clear < sweep.blind_radius or not sweep.all_round:
+                return sweep._replace(remembered=self._remembered(sweep, last, blank))
+        elif sweep.oriented:
+            return sweep._replace(remembered=_in_the_ring(sweep))
+        return sweep
+
+    def _note_inside(self, now: float, body: complex, sweep: Sweep) -> None:
+        """Nothing but the robot itself stays within its own radius."""
+        own, lingering, self._inside = self._body_radius + RANGE_ERROR / 2, self._inside, None
+        if sweep.oriented and sweep.nearest < own + sweep.overhang:
+            distances = np.abs(sweep.points - body)
+            if len(inside := distances[distances < own]):
+                since, place, _ = lingering or (now, body, 0.0)
+                self._inside = (since, place, float(inside.max()))
+
+    def _points(self, ranges: NDArray[np.floating], beams: Beams) -> Places:
         returned = ranges < math.inf
-        offsets = ranges[returned] * beams.directions[returned] + beams.mount
-        return offsets[np.abs(offsets) > self._own_body] if self._own_body else offsets
+        points = beams.directions[returned] * beams.heading
+        points *= ranges[returned]
+        points += beams.body + beams.heading * beams.mount
+        return points[np.abs(points - beams.body) > self._own_body] if self._own_body else points
 
     def _remembered(self, sweep: Sweep, last: Sweep, blank: bool) -> Places:
         within = sweep.blind_radius
@@ -271,7 +280,10 @@ def _plain_view(sweep: Sweep) -> float:
 def _misses(blank: Sweep, last: Sweep) -> bool:
     """Whether a blank scan should have shown something that was seen before."""
     known = np.concatenate([last.points, last.remembered])
-    distances = np.abs(known - blank.origin)[~blank.blind_to(known)]
+    # What stood at the edge of the field of view may have walked out of it.
+    aside = 1j * _STRIDE * np.exp(1j * np.angle(known - blank.origin))
+    in_view = ~(blank.blind_to(known + aside) | blank.blind_to(known - aside))
+    distances = np.abs(known - blank.origin)[in_view]
     clear_of_ring = distances > blank.blind_radius + _STRIDE
     distances = distances[clear_of_ring & (distances < blank.range_max - _STRIDE)]
     wide = len(distances) * abs(blank.angle_increment) > _WIDE

@@ -11,7 +11,6 @@ A scan is cut into segments wherever the range jumps. Then:
 import functools
 import math
 from collections import deque
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,9 @@ from numpy.typing import NDArray
 from coop_direction.sensing.sweep import NOWHERE, Places
 
 Ranges = NDArray[np.floating]
+
+SIGHT = 8.0
+"""Body widths within which narrow things are picked out."""
 
 _FAR = 1e9  # stands for no return, so that two such beams differ by zero
 _SCANS = 4
@@ -70,16 +72,15 @@ class _Outline:
         if len(self.outstanding) > _MOST:
             self.outstanding = sorted(self.outstanding)[:_MOST]
 
-    def bodies(self, false: list[int]) -> Iterator[complex]:
-        """The centre of each narrow segment in front, on the body."""
-        for distance, first, last, in_front in self.outstanding:
-            if (
-                in_front
-                and last not in false
-                and (across := self._across(first, last)) <= self._width
-            ):
-                middle = self.beams.directions.item((first + last) // 2)
-                yield self.beams.mount + (distance + across / 2) * middle
+    def bodies(self, false: list[int]) -> list[complex]:
+        """The centre of each narrow segment in front, in the world."""
+        directions, _, mount, body, heading = self.beams
+        return [
+            body + heading * (mount + (far + across / 2) * directions.item((first + last) // 2))
+            for far, first, last, in_front in self.outstanding
+            if in_front and far < SIGHT * self._width and last not in false
+            if (across := self._across(first, last)) <= self._width
+        ]
 
     @functools.cached_property
     def thin(self) -> list[tuple[complex, complex]]:
@@ -118,9 +119,9 @@ class Returns:
         if false := self._false(outline) if abs(beams.increment) < _COARSE else []:
             ranges = ranges.copy()
             ranges[false] = math.inf
-        offsets = sorted(outline.bodies(false), key=abs)
-        bodies = np.array([beams.body + beams.heading * offset for offset in offsets], complex)
-        if offsets and abs(offsets[0]) < _NEAR * self._radius:
+        found, near = outline.bodies(false), _NEAR * self._radius
+        bodies = np.array(found, complex)
+        if any(abs(center - beams.body) < near for center in found):
             bodies = self._without_wall_ends(bodies, beams.body)
         self._outlines.append(outline)
         return ranges, bodies

@@ -108,7 +108,7 @@ def test_what_leaves_a_narrow_field_of_view_is_remembered():
 def test_what_was_seen_moves_with_a_correction_of_the_position():
     lidar = after((0.0, ring((-5, 5, 0.5))), speed=0.2, error=0.05)
     lidar.locate(0.1, Pose(0.0, 2.0, 0.0, 0.0))
-    assert np.abs(lidar.sweep.points - (0.5 + 2j)).min() < 0.08
+    assert np.abs(lidar.sweep.points - (0.5 + 2j)).min() < 0.09
 
 
 def test_a_blank_scan_is_a_fault_only_where_something_should_be_in_view():
@@ -117,6 +117,14 @@ def test_a_blank_scan_is_a_fault_only_where_something_should_be_in_view():
         return after((0.0, ring((0, 2, distance), background=math.inf)), *blank).fault(1.0)
 
     assert (fault(1.5), fault(3.3)) == (Fault.BLANK, None)
+
+
+def test_a_walker_who_leaves_a_narrow_field_of_view_leaves_no_fault_behind():
+    def fault(first):
+        walker = ring((first, first + 3, 1.5), background=math.inf, beams=60)
+        return after((0.0, walker), *[(0.0, ring(background=math.inf, beams=60))] * 5).fault(1.0)
+
+    assert (fault(28), fault(56)) == (Fault.BLANK, None)
 
 
 def test_a_blank_scan_clears_nothing_that_is_near():

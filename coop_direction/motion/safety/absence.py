@@ -10,6 +10,7 @@ import numpy as np
 from coop_direction.motion.floor import distances_to_line
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.network.pose import Point
+from coop_direction.sensing.returns import SIGHT
 from coop_direction.sensing.sweep import RANGE_ERROR, Sweep
 
 _LOOKS = 5
@@ -34,6 +35,7 @@ class Absence:
         furthest = abs(first - sweep.origin) + abs(along)
         # From further away a turret could stand between two beams.
         in_sight = sweep.oriented and furthest * abs(sweep.angle_increment) < self._body / 4
+        in_sight = in_sight and furthest + error < 2 * SIGHT * self._body
         if not in_sight or self._is_seen(tag, first, along, error, sweep) or tag not in self._looks:
             return False
         empty = sweep.passes(first + along * np.linspace(0, 1, 5), self._body).all()
