@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+
 from coop_direction.spectrum.lobpcg.operations import Array, Exchange, Exchanges
 
 T = TypeVar("T")
@@ -42,7 +44,8 @@ def run_lockstep(
                 results.append(stop.value)
                 continue
             for peer, parcel in exchange.parcels.items():
-                inboxes.setdefault(peer, {})[agent] = parcel
+                # Row by row, as off a wire: BLAS rounds differently for another order in memory.
+                inboxes.setdefault(peer, {})[agent] = np.ascontiguousarray(parcel)
                 traffic.bytes += parcel.nbytes
             traffic.messages += len(exchange.parcels)
             if between is not None:
