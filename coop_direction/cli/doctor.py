@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=4.0,
         metavar="S",
-        help="how long to listen; up to three times that while robots are missing. Default: 4",
+        help="how long to listen, at least 4; up to three times that while nodes are missing",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 

@@ -19,7 +19,8 @@ from coop_direction.nodes.lifecycle import Host, hosting
 from coop_direction.robot.status import read
 
 MAX_NODES = 4000
-_EXTENSIONS = 8  # Steps in which the time may triple, while some robot has yet to report twice.
+_LEAST = 4.0  # seconds. Fast DDS repeats a lost announcement after 3, and matching follows it.
+_EXTENSIONS = 8  # Steps in which the time may triple, while nodes are still being found.
 _EVERYONES = ("/rosout", "/parameter_events", "/diagnostics")
 
 
@@ -33,10 +34,12 @@ class _Reports:
     def of(self, role: str) -> list[Process]:
         return [process for key, process in self._processes.items() if key[0] == role]
 
-    def complete(self, expected: set[str]) -> bool:
-        """Whether every robot has been followed for long enough to see what changes."""
+    def complete(self, node: Node) -> bool:
+        """Whether every gradient node has reported, and every robot for long enough to change."""
         followed = {p.name for p in self.of("robot") if p.last_at - p.first_at > PERIOD / 2}
-        return bool(followed) and followed >= expected
+        heard = {p.name for p in self.of("gradient")}
+        robots, gradients = _nodes(node, radio.STATE).keys(), _nodes(node, SAMPLES).keys()
+        return bool(followed) and followed >= robots and heard >= gradients
 
     def _hear(self, message: DiagnosticArray) -> None:
         now = time.monotonic()
@@ -49,15 +52,18 @@ class _Reports:
 
 
 def survey(duration: float) -> Snapshot:
-    """Listen for `duration` seconds, and longer while robots are still being found."""
+    """Listen for `duration` seconds, and longer while nodes are still being found."""
+    duration = max(duration, _LEAST)
+    step = 2 * duration / _EXTENSIONS
     with hosting([]) as host:
         node = host.guest(f"doctor_{os.getpid()}", "/swarm")
         reports = _Reports(node)
-        _listen(host, duration)
-        for _ in range(_EXTENSIONS):
-            if reports.complete(set(_nodes(node, radio.STATE))):
+        _listen(host, duration - step)
+        for _ in range(1 + _EXTENSIONS):
+            known = set(node.get_node_names_and_namespaces())
+            _listen(host, step)
+            if reports.complete(node) and known.issuperset(node.get_node_names_and_namespaces()):
                 break
-            _listen(host, 2 * duration / _EXTENSIONS)
         endpoints: list[Endpoint] = []
         clashes: list[Clash] = []
         for topic, _ in node.get_topic_names_and_types():

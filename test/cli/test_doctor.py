@@ -18,8 +18,9 @@ from coop_direction.runner.processes import node_command
 DOCTOR = [sys.executable, "-m", "coop_direction", "doctor"]
 
 
-def consult(ros, duration=3):
-    process = ros.run([*DOCTOR, "--json", "--duration", str(duration)], stdout=subprocess.PIPE)
+def consult(ros):
+    """Asks for less time than discovery can take, which must not cost a finding."""
+    process = ros.run([*DOCTOR, "--json", "--duration", "1"], stdout=subprocess.PIPE)
     ros.wait(lambda: process.poll() is not None, 120)
     with process.stdout as printed:
         result = json.load(printed)
@@ -117,7 +118,7 @@ def test_scalars_that_wait_for_enable_are_no_error_and_one_of_another_type_is_na
         ros.node.create_timer(0.1, lambda s=sensor, k=kind: s.publish(k(data=noise.gauss(20, 0.1))))
     ros.wait(lambda: ros.status("/waits", "gradient").get("state") == "needs_motion")
     ros.wait(lambda: ros.status("/narrow", "gradient") and ros.status("/narrow").get("position"))
-    found = errors(consult(ros, duration=2))
+    found = errors(consult(ros))
     mismatch = found.pop(("type_mismatch", "/narrow"))
     assert "sends std_msgs/Float32 on /narrow/scalar" in mismatch
     assert mismatch.endswith("Set scalar_type to Float32.")
@@ -133,7 +134,7 @@ def test_odometry_that_stops_and_a_clock_that_never_comes_are_named(ros):
     ros.wait(lambda: ros.status("/a").get("position") and ros.node.count_subscribers("/clock"))
     timer.cancel()
     ros.wait(lambda: float(ros.status("/a")["position_age"]) > 2)
-    found = errors(consult(ros, duration=2))
+    found = errors(consult(ros))
     assert "though /test offers /a/odom" in found.pop(("no_odometry", "/a"))
     assert list(found) == [("no_clock", "/paused")]
 
