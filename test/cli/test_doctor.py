@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from fake_base import Base
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -49,19 +50,18 @@ def wait_for_neighbors(ros, counts):
 
 @pytest.mark.slow
 def test_a_healthy_swarm_passes_even_with_remapped_topics_and_a_watchdog(ros):
-    remaps = ["--ros-args", "-r", "odom:=/a/wheels/odom", "-r", "cmd_vel:=/a/mux/swarm"]
-    ros.run([*node_command("robot", "/a", drive="true"), *remaps])
+    remaps = ["--ros-args", "-r", "odom:=/a/wheels/odom", "-r", "cmd_vel:=/a/wheels/swarm"]
+    ros.run([*node_command("robot", "/a", drive="true", max_speed="0.05"), *remaps])
     ros.run([*node_command("watchdog", "/a"), *remaps])
     standing(ros, "/b", 2.0)
     for name in ("/a", "/b"):
         ros.start("eigen", name)
-    ros.odometry("/a/wheels")
+    Base(ros, "/a/wheels", topic="swarm")
     ros.gradient("/b")
-    ros.collect(Twist, "/a/mux/swarm")
     wait_for_neighbors(ros, {"/a": 1, "/b": 1})
     ros.wait(lambda: all(ros.status(n, "eigen").get("message") == "ok" for n in ("/a", "/b")))
     result = consult(ros)
-    assert (result["healthy"], result["robots"]) == (True, ["/a", "/b"])
+    assert (result["healthy"], result["robots"]) == (True, ["/a", "/b"]), errors(result)
     assert {found["code"] for found in result["findings"]} <= {"node_warning"}
 
 
@@ -143,7 +143,7 @@ def test_odometry_that_stops_and_a_clock_that_never_comes_are_named(ros):
 def test_an_empty_domain_is_a_fault_and_ctrl_c_leaves_no_traceback(ros):
     ros.repeat("/odom", Odometry())
     patient = ros.run([*DOCTOR, "--duration", "600"])
-    assert f"domain {ros.env['ROS_DOMAIN_ID']}" in errors(consult(ros, 1))["no_robots",]
+    assert f"domain {ros.env['ROS_DOMAIN_ID']}" in errors(consult(ros))["no_robots",]
     ros.wait(lambda: ros.node.count_subscribers("/diagnostics") > 1)
     patient.send_signal(signal.SIGINT)
     assert patient.wait(60) == 1
