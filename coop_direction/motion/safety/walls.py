@@ -58,7 +58,8 @@ class Walls:
         # Noise in the ranges holds the robot back, but is no cause to retreat.
         margin, doubt = self.seen_margin - RANGE_ERROR, moved + RANGE_ERROR
         in_reach = sweep.nearest - abs(sweep.origin - here) < margin + doubt + sight
-        offsets, heading = sweep.points - here if in_reach else NOWHERE, complex(*velocity[:2])
+        offsets = sweep.points - here if in_reach else NOWHERE
+        heading = complex(*velocity[:2])
         if heading and sweep.range_max < self.seen_margin + moved + 2 * sight:
             # A fast robot must be able to stop before whatever lies just out of range.
             edge = sweep.origin - here + sweep.range_max * heading / abs(heading)

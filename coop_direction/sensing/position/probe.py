@@ -120,7 +120,7 @@ class Swing:
         share = (middle.at - start.at) / (end.at - start.at)
         (out, seen_out), (back, seen_back) = self._legs()
         sent = (1 - share) * out - share * back
-        if abs(sent) < _TELLING * self._size:
+        if not self._telling(sent):
             return Answer.REFUSED
         seen = [(1 - share) * a - share * b for a, b in zip(seen_out, seen_back, strict=True)]
         along, across = self._split(seen, sent)

@@ -215,18 +215,18 @@ class PositionTrust:
         self, now: float, pose: Pose, leg: Leg, comparison: Comparison, carried: bool
     ) -> None:
         last, elapsed = comparison.pose, now - comparison.at
-        leap = comparison.leap(now, pose, leg)
+        leap, expected = comparison.leap(now, pose, leg), leg.after(last)
         if carried and not (leap is Doubt.RESET and self._has_driven):
             self._admit(now, pose)
-        elif leap is Doubt.LEAP and self._explained(now, leg.after(last), pose):
+        elif leap is Doubt.LEAP and self._explained(now, expected, pose):
             self._correct(now, pose, comparison)
         elif doubt := Doubt.TILTED if self._tilt > self.limits.tilt else leap:
             self._spread = SLIP * leg.path + abs(comparison.unseen) + self._overrun()
-            expected = shifted(leg.after(comparison.pose), comparison.unseen)
+            expected = shifted(expected, comparison.unseen)
             self._raise(doubt, expected, self._miss(pose, expected) if doubt is leap else math.inf)
             comparison.restart(now, pose)
         else:
-            doubt, expected = comparison.follow(now, pose, leg), leg.after(last)
+            doubt = comparison.follow(now, pose, leg)
             # Between slow fixes a correction is no leap, but goes further than any wrong heading.
             sudden = math.dist(pose[:3], expected[:3]) > 2 * leg.path + self.limits.error
             if doubt is Doubt.WRONG_WAY and sudden and self._explained(now, expected, pose):
