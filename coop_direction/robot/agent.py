@@ -30,6 +30,7 @@ from coop_direction.sensing.lidar import Scan
 from coop_direction.sensing.position.limits import Doubt
 from coop_direction.sensing.slope.messages import MAX_NEAREST, Whereabouts
 from coop_direction.spectrum.links import LinkReporter
+from coop_direction.survey.samples import Finding
 
 MAX_READINGS = 1000
 """Readings that one tick takes. Any more are dropped and counted."""
@@ -93,6 +94,7 @@ class RobotAgent:
         self._beacon_lead = BEACON_PERIOD * (boot % 100) / 100
         self._neighbors: Sequence[Heard] = ()
         self.belief: Belief | None = None
+        self.finding: Finding | None = None
 
     @property
     def subscriptions(self) -> frozenset[str]:
@@ -197,8 +199,7 @@ class RobotAgent:
         position = None if self.pose is None else self.pose[:3]
         rate = self._learning_rate.fresh(now)
         error = self._reading_error.value if now - self._reading_error.at <= self._patience else 0.0
-        seeking, in_field = self.parameters.seeking, self.pilot.in_field
-        tick = Tick(now, self._neighbors, readings, position, rate, error, seeking, in_field)
+        tick = Tick(now, self._neighbors, readings, position, rate, error, self.parameters.seeking)
         self.belief = self.rule.step(tick)
         command = self._steer(now, peers) if self.parameters.drive else None
         return self._speak(now, bool(readings), command)
@@ -245,6 +246,7 @@ class RobotAgent:
             state=self.state.value,
             faulty_sensors=tuple(learning.pop("faulty_sensors", "").split()),
             settled=self.state is State.SETTLED if parameters.drive else None,
+            finding=self.finding,
             boot=self._boot,
             position_source=parameters.position_source,
             cmd_vel_stamped=parameters.cmd_vel_stamped,

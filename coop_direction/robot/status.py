@@ -12,6 +12,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, get_type_hints
 
 from coop_direction.network.pose import Pose
+from coop_direction.survey.samples import Finding
 
 _TITLE = re.compile(r"coop_direction (robot|eigen|gradient): (/\S{0,63})")
 _LARGEST = 1e15
@@ -43,6 +44,7 @@ class Status(NamedTuple):
     state: str = ""
     faulty_sensors: tuple[str, ...] = ()
     settled: bool | None = None
+    finding: Finding | None = None
     boot: int | None = None
     position_source: str = ""
     cmd_vel_stamped: bool = False
@@ -79,7 +81,7 @@ def write(fields: Status | Counters) -> dict[str, str]:
     for key, value in fields._asdict().items():
         if isinstance(value, Mapping):
             values = {**value, **values}
-        elif isinstance(value, Pose):
+        elif isinstance(value, (Pose, Finding)):
             values[key] = " ".join(f"{part:.4f}" for part in value)
         elif isinstance(value, tuple):
             values[key] = " ".join(value)
@@ -119,6 +121,7 @@ _PARSERS: dict[Any, Callable[[str], Any]] = {
     float: _number,
     tuple[str, ...]: lambda text: tuple(text.split()),
     Pose | None: lambda text: Pose(*map(_number, text.split())),
+    Finding | None: lambda text: Finding(*map(_number, text.split())),
     **dict.fromkeys((bool, bool | None), lambda text: text == "true"),
     **dict.fromkeys((int, int | None), lambda text: int(_number(text))),
 }

@@ -1,7 +1,7 @@
 """Makes a robot's wish: the velocity that it would take if nothing forbade it.
 
-The wish starts as the search's velocity. A route leads it round walls. A formation, a probe and a
-weave add to it. Rejoining a lost part of the swarm or giving way to a neighbour replaces it.
+The wish starts as the search's velocity. A route leads it round walls. A formation and a probe
+add to it. Rejoining a lost part of the swarm or giving way to a neighbour replaces it.
 A detour bends it round what stands still.
 """
 
@@ -25,7 +25,6 @@ from coop_direction.motion.states import State
 from coop_direction.motion.steering import Surroundings
 from coop_direction.network.pose import Point
 
-_WEAVE_SHARE = 0.5  # of max_speed
 _IN_PLACE = 0.2  # of max_speed; a formation that asks for less is close enough to rest in
 
 
@@ -44,7 +43,6 @@ class Guide:
         self._reunion = Reunion(limits, name)
         in_formation = limits.drive and limits.formation != "none"
         self._formation = Formation(limits, name, briefing, standing) if in_formation else None
-        self._started_at = math.nan
         self._now = math.nan
         self._probing = self._halted = False
         self._barriers: Sequence[Barrier] = ()
@@ -72,8 +70,6 @@ class Guide:
 
     def wish(self, around: Surroundings, view: View) -> Point:
         limits = self._limits
-        if math.isnan(self._started_at):
-            self._started_at = around.now
         self._now, self._barriers, self._probing = around.now, view.barriers, any(around.probe)
         wish = self._search.step(around, view, self._stalls.stalled)
         meeting = self._reunion.step(around.now, around.pose[:3], view)
@@ -141,8 +137,6 @@ class Guide:
             self._formation.leave()
         elif self._formation:
             wish = self._formation.steer(own, wish, peers, barriers, view.elapsed)
-        if self._limits.weave:
-            wish = self._weaving(wish, around.now)
         wish = meeting or self._stalls.give_way(own, wish, peers, barriers)
         wish = self._resting(wish, own, view)
         if barriers:
@@ -176,14 +170,3 @@ class Guide:
         if not any(barrier.kind is Kind.LINK and barrier.gap < near for barrier in self._barriers):
             return wish
         return scaled(wish, max(0.5, connectivity / threshold))
-
-    def _weaving(self, wish: Point, now: float) -> Point:
-        limits = self._limits
-        speed = min(
-            _WEAVE_SHARE * limits.max_speed,
-            math.sqrt(limits.weave * limits.max_acceleration / 2),
-            limits.weave * limits.max_turn_rate / 2,
-        )
-        angle = (now - self._started_at) * speed / limits.weave
-        circle = (math.cos(angle), math.sin(angle), 0.0)
-        return plus(limited(wish, min(limits.max_speed - speed, 2 * speed)), circle, speed)

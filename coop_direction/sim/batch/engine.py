@@ -133,7 +133,6 @@ class Batch:
         )
         if self._drivers:
             world.advance(self._drivers.commands(world.time, world.poses, self.rule, self.radio))
-            self.in_field = self._drivers.in_field
         else:
             world.advance(self._no_commands)
 

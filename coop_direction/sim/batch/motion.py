@@ -6,7 +6,7 @@ from coop_direction.motion.pilot import Pilot
 from coop_direction.motion.states import State
 from coop_direction.motion.steering import Peer, Surroundings
 from coop_direction.network.pose import Pose
-from coop_direction.sensing.records import Floats, Mask
+from coop_direction.sensing.records import Floats
 from coop_direction.sim.batch.radio import Radio
 from coop_direction.sim.batch.updates import BatchRule
 from coop_direction.world.roster import Roster
@@ -22,10 +22,6 @@ class Drivers:
         names = () if plain else roster.names
         self._pilots = [Pilot(limits, name, roster.briefing) for name in names]
         self._places = [tuple(place) for place in roster.start.tolist()]
-
-    @property
-    def in_field(self) -> Mask:
-        return np.array([pilot.in_field for pilot in self._pilots] or [False] * len(self._names))
 
     def commands(self, now: float, poses: Floats, rule: BatchRule, radio: Radio) -> Floats:
         if self._pilots:
