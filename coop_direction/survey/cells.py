@@ -1,0 +1,86 @@
+"""Averages any number of samples into few enough cells for a Gaussian process.
+
+A cell holds one sensor's samples from one square and one stretch of time. Squares grow with the
+distance from a focus, and stretches with their age, so detail is kept where and when it counts.
+"""
+
+import bisect
+from typing import NamedTuple
+
+import numpy as np
+
+from coop_direction.survey.samples import Floats, Samples
+
+ROWS = 140
+"""Numbers that a fit takes: one a cell for scalars, and two for gradients. It costs their cube."""
+
+MAX_SENSORS = 12
+"""Each sensor's offset has to be fitted too, so only those that came nearest the focus count."""
+
+_FINEST = 1 / 32
+_SIDES = _FINEST * 1.2 ** np.arange(127)  # of a square at the focus, in scales
+_LOW = 0.1  # the quantile of a scalar sensor's values that stands for its zero
+
+
+class Cells(NamedTuple):
+    """`mean` has a row a cell. Its times count back from the newest sample, which is at 0.
+
+    A scalar's value counts from its sensor's low values, which lie at about `zero`.
+    `spread` is the mean squared distance of a cell's samples from its place, m².
+    """
+
+    mean: Samples
+    spread: Floats
+    zero: float
+
+
+def pool(samples: Samples, focus: Floats, scale: float, moment: float) -> Cells:
+    """`scale` is a length, such as the swarm's width. `moment` is the shortest stretch, s."""
+    samples = _nearest_sensors(samples, focus)
+    samples = samples._replace(time=samples.time - samples.time.max())
+    zero = 0.0
+    if samples.value.shape[1] == 1:
+        each = [samples.value[samples.sensor == s] for s in range(samples.sensor.max() + 1)]
+        lows = np.array([np.quantile(values, _LOW) for values in each])
+        samples = samples._replace(value=samples.value - lows[samples.sensor, None])
+        zero = float(lows.mean())
+    offsets = samples.place - focus
+    keys = _finest_keys(samples, offsets / scale, -samples.time / moment)
+    _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
+    weight = np.bincount(cell, samples.weight)
+
+    def mean(table: Floats) -> Floats:
+        sums = [np.bincount(cell, samples.weight * column) for column in table.T]
+        return np.column_stack(sums) / weight[:, None]
+
+    place = mean(offsets)
+    spread = mean((offsets - place[cell]) ** 2).sum(axis=1)
+    time = mean(samples.time[:, None])[:, 0]
+    cells = Samples(samples.sensor[first], time, place + focus, mean(samples.value), weight)
+    return Cells(cells, spread, zero)
+
+
+def _nearest_sensors(samples: Samples, focus: Floats) -> Samples:
+    """Also numbers them from 0."""
+    names, sensor = np.unique(samples.sensor, return_inverse=True)
+    if len(names) <= MAX_SENSORS:
+        return samples._replace(sensor=sensor)
+    approach = np.full(len(names), np.inf)
+    np.minimum.at(approach, sensor, np.hypot(*(samples.place - focus).T))
+    rank = np.argsort(np.argsort(approach, kind="stable"))[sensor]
+    return samples._replace(sensor=rank).where(rank < MAX_SENSORS)
+
+
+def _finest_keys(samples: Samples, offsets: Floats, ages: Floats) -> Floats:
+    """A number for each sample's cell, by bisection. Offsets are in scales, and ages in moments."""
+    # A square's side doubles each time that its distance does, from half a scale out.
+    level = np.floor(np.log2(np.maximum(4 * np.abs(offsets).max(axis=1), 1)))
+    x, y = offsets.T / np.exp2(level)
+
+    def keys(side: float) -> Floats:
+        stretch = np.floor(np.log(1 + ages * _FINEST / side))
+        square = (level * (side < 1) * 256 + np.round(x / side)) * 256 + np.round(y / side)
+        return (square * 64 + stretch) * MAX_SENSORS + samples.sensor
+
+    most = ROWS // samples.value.shape[1]
+    return keys(_SIDES[bisect.bisect(_SIDES, False, key=lambda s: len(np.unique(keys(s))) <= most)])
