@@ -10,8 +10,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from coop_direction.nodes.map_topic import publish_map
 from coop_direction.nodes.marker_shapes import TOPIC, marker, rgba
-from coop_direction.world.fields import Field, make_field
+from coop_direction.world.fields import Field
 from coop_direction.world.frames import Floats
+from coop_direction.world.truth import Truth
 from coop_direction.world.world import World
 
 _PERIOD = 1.0
@@ -24,10 +25,7 @@ class FieldMarkers:
     def __init__(self, node: Node, world: World) -> None:
         scenario = world.roster.scenario
         self._world, self._parameters = world, world.roster.parameters(0)
-        descend = self._parameters.descend
-        self._field = (
-            make_field(scenario.field, descend, scenario.floor()) if scenario.field else None
-        )
+        self._field = Truth(scenario).field
         self._shape = functools.partial(marker, self._parameters.world_frame)
         self._publisher = node.create_publisher(MarkerArray, TOPIC, 1)
         self._due = -math.inf

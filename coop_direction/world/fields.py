@@ -1,7 +1,7 @@
 """Scalar fields over the plane, whose gradient the sensing robots read."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +15,8 @@ from coop_direction.world.coordinates import Datum
 from coop_direction.world.diffusion import Diffusion, Emitter
 from coop_direction.world.frames import Floats
 from coop_direction.world.samples import Sampled
+from coop_direction.world.sources import Source, Sources
+from coop_direction.world.transmitters import Transmitters
 
 MAX_SOURCES = 100
 
@@ -23,26 +25,15 @@ _KEYS = {
     "gaussian": ("sources",),
     "plume": ("sources", "wind"),
     "diffusion": ("sources",),
+    "inverse_square": ("sources", "background"),
+    "radio": ("sources", "shadowing", "fading", "exponent", "background"),
     "samples": ("file", "smoothing", "height"),
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Source(Settings):
-    at: tuple[float, ...] = setting(
-        (15.0, 0.0), "Where it is at the start, m.", lengths=(2,), low=-1e8, high=1e8
-    )
-    width: float = setting(
-        10.0,
-        "A Gaussian's standard deviation, the size of a plume's core, or a diffusion's decay "
-        "length, m.",
-        low=1e-3,
-        high=1e6,
-    )
-    strength: float = setting(20.0, "Its value there; negative is a sink.", low=-1e8, high=1e8)
-    velocity: tuple[float, ...] = setting(
-        (0.0, 0.0), "How it moves, m/s.", lengths=(2,), low=-1e3, high=1e3
-    )
+# The width and strength of a source that gives none: a lamp, a Bluetooth beacon, or else a hill.
+_USUAL = {"inverse_square": (1.0, 100.0), "radio": (0.3, -40.0)}
+_HILL = (10.0, 20.0)
+_FREE_SPACE = 2.0  # the exponent of path loss
+_NOISE_FLOOR = -100.0  # dBm
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,11 +44,21 @@ class FieldSettings(Settings):
     gradient: tuple[float, ...] = setting(
         (), "`constant`: the slope; 1,0 if unset.", lengths=(0, 2), low=-1e6, high=1e6
     )
-    sources: tuple[Source, ...] = setting(
-        (), "`gaussian`, `plume`, `diffusion`: the sources, which add up."
-    )
+    sources: tuple[Source, ...] = setting((), "The sources, which add up.")
     wind: tuple[float, ...] = setting(
         (), "`plume`: the way it blows; -1,0 if unset.", lengths=(0, 2), low=-1e6, high=1e6
+    )
+    background: float | None = setting(
+        None,
+        "`inverse_square`: the value with no source; 0 if unset. `radio`: the least that a "
+        "receiver shows; -100 dBm if unset.",
+        low=-1e8,
+        high=1e8,
+    )
+    shadowing: float = setting(0.0, "`radio`: deviation over metres, dB.", low=0, high=100)
+    fading: float = setting(0.0, "`radio`: deviation over centimetres, dB.", low=0, high=100)
+    exponent: float | None = setting(
+        None, "`radio`: power falls as distance to this power; 2 if unset.", above=0, high=10
     )
     file: str | None = setting(None, "`samples`: a table of x, y, value, and perhaps time.")
     smoothing: float = setting(
@@ -75,7 +76,7 @@ class FieldSettings(Settings):
             object.__setattr__(self, "kind", next(fitting, "gaussian"))
         allowed = _KEYS[str(self.kind)]
         if foreign := sorted(given - set(allowed)):
-            raise InputError(f"a {self.kind} field takes {' and '.join(allowed)}, not {foreign[0]}")
+            raise InputError(f"kind: {self.kind} takes {', '.join(allowed)}, not {foreign[0]}")
         if self.kind == "samples" and not self.file:
             raise InputError("a samples field needs file")
         if self.wind and not any(self.wind):
@@ -84,6 +85,16 @@ class FieldSettings(Settings):
             raise InputError("the sources of a diffusion field cannot have a velocity")
         if len(self.sources) > MAX_SOURCES:
             raise InputError(f"sources may list at most {MAX_SOURCES}")
+        object.__setattr__(self, "sources", tuple(map(self._completed, self.sources)))
+
+    @property
+    def sources_or_default(self) -> tuple[Source, ...]:
+        return self.sources or (self._completed(Source()),)
+
+    def _completed(self, source: Source) -> Source:
+        width, strength = _USUAL.get(str(self.kind), _HILL)
+        strength = strength if source.strength is None else source.strength
+        return replace(source, width=source.width or width, strength=strength)
 
 
 class Field(Protocol):
@@ -106,19 +117,33 @@ def make_field(
     descend: bool = False,
     floor: FloorPlan | None = None,
     datum: Datum | None = None,
+    seed: int = 0,
 ) -> Field:
-    """The source is the highest peak, or with `descend` the deepest hollow."""
+    """The source is the highest peak, or with `descend` the deepest hollow.
+
+    `seed` is the scenario's, and lays out a radio's ripples.
+    """
     sign = -1.0 if descend else 1.0
     if settings.kind == "constant":
         return Ramp(settings.gradient or (1.0, 0.0))
     if settings.kind == "diffusion":
         if floor is None:
             raise InputError("a diffusion field needs map")
-        sources = settings.sources or (Source(),)
-        return Diffusion(floor, [Emitter(s.at, s.width, s.strength) for s in sources], sign)
+        return Diffusions(floor, settings.sources_or_default, sign)
+    if settings.kind == "radio":
+        return Transmitters(
+            Sources(settings.sources_or_default),
+            sign,
+            exponent=settings.exponent or _FREE_SPACE,
+            noise_floor=_NOISE_FLOOR if settings.background is None else settings.background,
+            shadowing=settings.shadowing,
+            fading=settings.fading,
+            seed=seed,
+        )
     if settings.file:
         return Sampled(Path(settings.file), settings.smoothing, settings.height, datum, sign)
-    return (Plumes if settings.kind == "plume" else Gaussians)(settings, sign)
+    shapes = {"gaussian": Gaussians, "plume": Plumes, "inverse_square": InverseSquares}
+    return shapes[str(settings.kind)](settings, sign)
 
 
 class Ramp:
@@ -137,53 +162,92 @@ class Ramp:
         return None
 
 
-class Sources:
-    """A sum of copies of one shape, which peaks at 1 at the origin."""
+class Diffusions:
+    """Diffusion is linear, so sources that fade or stop together share one solution."""
+
+    constant = False
+
+    def __init__(self, floor: FloorPlan, sources: tuple[Source, ...], sign: float) -> None:
+        self._sources, self._sign = Sources(sources), sign
+        groups: dict[int, list[Emitter]] = {}
+        timings = [(source.until, source.fade) for source in sources]
+        sizes = zip(self._sources.widths.tolist(), self._sources.strengths.tolist(), strict=True)
+        for source, timing, size in zip(sources, timings, sizes, strict=True):
+            groups.setdefault(timings.index(timing), []).append(Emitter(source.at, *size))
+        self._parts = {first: Diffusion(floor, group, sign) for first, group in groups.items()}
+
+    def value(self, positions: Floats, time: float) -> Floats:
+        return np.sum([share * part.value(positions) for share, part in self._left(time)], axis=0)
+
+    def gradient(self, positions: Floats, time: float) -> Floats:
+        slopes = [share * part.gradient(positions) for share, part in self._left(time)]
+        return np.sum(slopes, axis=0)
+
+    def source(self, time: float) -> Floats | None:
+        peaks = [part.source(time) for share, part in self._left(time) if share]
+        found = [peak for peak in peaks if peak is not None]
+        if len(found) > 1:
+            return found[int((self._sign * self.value(np.array(found), time)).argmax())]
+        return found[0] if found else None
+
+    def _left(self, time: float) -> list[tuple[float, Diffusion]]:
+        outputs = self._sources.outputs(time)
+        return [(outputs[first], part) for first, part in self._parts.items()]
+
+
+class Peaks:
+    """A sum of copies of one shape, which peaks at 1 at the origin, over a background."""
 
     constant = False
 
     def __init__(self, settings: FieldSettings, sign: float) -> None:
-        sources = settings.sources or (Source(),)
-        self._start = np.array([source.at for source in sources])
-        self._velocity = np.array([source.velocity for source in sources])
-        self._width = np.array([[source.width] for source in sources])
-        self._strength = np.array([source.strength for source in sources])
+        self._sources = Sources(settings.sources_or_default)
+        self._width = self._sources.widths[:, None]
+        self._background = settings.background or 0.0
         self._sign = sign
-        self._peak: tuple[float, Floats | None] = (math.nan, None)
+        self._peak: tuple[bytes, Floats | None] = (b"", None)
 
     def shape(self, offsets: Floats) -> tuple[Floats, Floats]:
         """The shape and the gradient of its logarithm, at offsets (..., 2) counted in widths."""
         raise NotImplementedError
 
     def value(self, positions: Floats, time: float) -> Floats:
-        return self.shape(self._offsets(positions, time))[0] @ self._strength
+        return self._background + self._rise(positions, time)
 
     def gradient(self, positions: Floats, time: float) -> Floats:
         heights, slopes = self.shape(self._offsets(positions, time))
-        return ((heights * self._strength)[..., None] * slopes / self._width).sum(axis=-2)
+        return ((heights * self._strengths(time))[..., None] * slopes / self._width).sum(axis=-2)
 
     def source(self, time: float) -> Floats | None:
-        time = time if self._velocity.any() else 0.0
-        if time != self._peak[0]:
-            self._peak = (time, self._find_peak(time))
+        state = self._sources.places(time).tobytes() + self._strengths(time).tobytes()
+        if state != self._peak[0]:
+            self._peak = (state, self._find_peak(time))
         return self._peak[1]
 
+    def _rise(self, positions: Floats, time: float) -> Floats:
+        return self.shape(self._offsets(positions, time))[0] @ self._strengths(time)
+
+    def _strengths(self, time: float) -> Floats:
+        return self._sources.strengths * self._sources.outputs(time)
+
     def _offsets(self, positions: Floats, time: float) -> Floats:
-        return (positions[..., None, :2] - self._start - time * self._velocity) / self._width
+        return self._sources.offsets(positions, time) / self._width
 
     def _find_peak(self, time: float) -> Floats | None:
         """Sources that overlap pull the peak away from any one of them."""
-        places = self._start + time * self._velocity
-        heights = self._sign * self.value(places, time)
-        best = int(np.where(self._sign * self._strength > 0, heights, -np.inf).argmax())
-        if self._sign * self._strength[best] <= 0:
+        places, strengths = self._sources.places(time), self._strengths(time)
+        heights = self._sign * self._rise(places, time)
+        # A source that has faded below the least normal number cannot be divided by.
+        sought = self._sign * strengths > np.finfo(float).tiny
+        if not sought.any():
             return None
+        best = int(np.where(sought, heights, -np.inf).argmax())
         peak, width = places[best], self._width[best]
         if len(places) > 1:
-            scale = -self._sign / abs(self._strength[best])
+            scale = -self._sign / abs(strengths[best])
             peak = peak + width * (
                 minimize(
-                    lambda step: scale * self.value(places[best] + width * step, time),
+                    lambda step: scale * self._rise(places[best] + width * step, time),
                     np.zeros(2),
                     jac=lambda step: (
                         scale * width * self.gradient(places[best] + width * step, time)
@@ -193,12 +257,20 @@ class Sources:
         return np.append(peak, 0.0)
 
 
-class Gaussians(Sources):
+class Gaussians(Peaks):
     def shape(self, offsets: Floats) -> tuple[Floats, Floats]:
         return np.exp(-(offsets * offsets).sum(axis=-1) / 2), -offsets
 
 
-class Plumes(Sources):
+class InverseSquares(Peaks):
+    """A point source one width above the plane."""
+
+    def shape(self, offsets: Floats) -> tuple[Floats, Floats]:
+        heights = 1 / (1 + (offsets * offsets).sum(axis=-1))
+        return heights, -2 * offsets * heights[..., None]
+
+
+class Plumes(Peaks):
     """The far field of steady advection and diffusion, exp(x - r) / √r, with a rounded core."""
 
     _CREST = brentq(lambda x: 1 - x / math.hypot(x, 1) - x / (2 * (x * x + 1)), 0, 2)

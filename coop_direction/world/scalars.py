@@ -1,4 +1,4 @@
-"""What slow scalar sensors of unequal gain show of the field, before their noise and bias."""
+"""What slow, drifting scalar sensors of unequal gain show of the field, before noise and bias."""
 
 import numpy as np
 
@@ -18,6 +18,8 @@ class ScalarResponse:
         with np.errstate(divide="ignore"):
             self._kept = np.exp(-1 / (scenario.rate * lags))
         self._gains = 1 + scenario.gain_error * random.standard_normal(count)
+        self._random, self._drift = random, np.zeros(count)
+        self._drift_step = scenario.sensor_drift / np.sqrt(scenario.rate)
         self._mount = complex(*scenario.gradient_parameters().mount)
         self._truth = truth
         self._shown = np.full(count, np.nan)
@@ -31,4 +33,7 @@ class ScalarResponse:
         values = self._truth.values(places, time)
         lagging = values + self._kept * (self._shown - values)
         self._shown = np.where(np.isnan(lagging), values, lagging)
-        return (self._gains * self._shown)[:, None]
+        shown = self._gains * self._shown + self._drift
+        if self._drift_step:
+            self._drift += self._drift_step * self._random.standard_normal(len(shown))
+        return shown[:, None]

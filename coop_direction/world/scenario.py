@@ -80,6 +80,15 @@ class Scenario(Settings):
     gain_error: float = setting(
         0.0, "`scalar`: standard deviation of each sensor's relative gain.", low=0, high=1
     )
+    sensor_step: float = setting(
+        0.0, "`scalar`: values are rounded to a multiple of this.", low=0, high=1e7
+    )
+    counts: bool = setting(
+        False, "`scalar`: each value is a Poisson count whose mean is the field, with no `noise`."
+    )
+    sensor_drift: float = setting(
+        0.0, "`scalar`: random walk of each sensor's offset, per √s.", low=0, high=1e7
+    )
     sensors: tuple[str, ...] = setting((), "Ids of the robots that measure; one in four if unset.")
     measure_prob: float = setting(0.2, "Chance of a reading each tick.", low=0, high=1)
     noise: float = setting(0.5, "A reading's standard deviation on each axis.", low=0, high=1e7)
@@ -185,13 +194,20 @@ class Scenario(Settings):
 
     def _check_sensing(self) -> None:
         if not self.scalar:
-            for key in ("response_time", "gain_error"):
+            for key in ("response_time", "gain_error", "sensor_step", "counts", "sensor_drift"):
                 if getattr(self, key):
                     raise InputError(f"{key} needs sensing: scalar")
         elif self.dimensions != 2:
             raise InputError("sensing: scalar works in the plane, so target must have 2 numbers")
         elif self.unit_readings:
             raise InputError("unit_readings needs sensing: gradient")
+        if self.counts and (self.sensor_noise or self.noise_correlation or self.noise_window > 1):
+            raise InputError(
+                "counts have their own noise; leave out sensor_noise, noise_correlation and "
+                "noise_window"
+            )
+        if self.counts and self.field and self.field.kind == "radio":
+            raise InputError("a radio's dBm are no counts; for whole dBm give sensor_step: 1")
         if sorted(self.response_time) != list(self.response_time):
             raise InputError("response_time must be a number, or [low, high] in that order")
 

@@ -25,6 +25,9 @@ class SensorBank:
         self._scenario = scenario = roster.scenario
         self._noise = roster.noise
         self._randoms = [np.random.default_rng([scenario.seed, trial, 1]) for trial in trials]
+        self._counters = [
+            np.random.default_rng([scenario.seed, trial, 22]) for trial in trials if scenario.counts
+        ]
         self._trials = trials
         self._flaws: _Flaws | None = None
         order = roster.sensors.tolist()
@@ -50,12 +53,21 @@ class SensorBank:
             self._flaws = self._flaws or _Flaws(scenario, self._trials, errors.shape[1:])
             gradients, errors = gradients + self._flaws.bias, self._flaws.filter(taken, errors)
         values = gradients + self._noise[:, None] * errors
+        if scenario.counts:
+            values = self._counts(np.broadcast_to(gradients, values.shape))
+        if scenario.sensor_step:
+            values = scenario.sensor_step * np.round(values / scenario.sensor_step)
         time = self._tick / scenario.rate
         for sensor, fault in self._faults:
             if time >= fault.start:
                 values[:, sensor] = self._spoil(fault, sensor, values[:, sensor], time)
         self._tick += 1
         return taken, values
+
+    def _counts(self, means: Floats) -> Floats:
+        """Nothing is counted where the mean is negative, or by a robot that was lifted out."""
+        trials = zip(self._counters, np.fmax(means, 0), strict=True)
+        return np.array([random.poisson(mean) for random, mean in trials], dtype=float)
 
     def _spoil(self, fault: SensorFault, sensor: int, values: Floats, time: float) -> Floats:
         if fault.kind == "stuck":

@@ -29,7 +29,9 @@ class Truth:
         self.field = (
             None
             if scenario.field is None
-            else make_field(scenario.field, descend, scenario.floor(), field_datum(scenario))
+            else make_field(
+                scenario.field, descend, scenario.floor(), field_datum(scenario), scenario.seed
+            )
         )
         self._target = np.array(scenario.target or (1.0, 0.0))
         self.constant = not scenario.turns and (self.field is None or self.field.constant)

@@ -11,6 +11,8 @@ FIELDS = {
     "moving": {"sources": [PAIR[0], {**PAIR[1], "velocity": [-0.5, 0.2]}]},
     "plume": {"wind": [1, 2], "sources": [PAIR[0]]},
     "plumes": {"kind": "plume", "sources": PAIR},
+    "lamps": {"background": 3, "sources": [PAIR[0], {**PAIR[1], "fade": 4}]},
+    "radios": {"kind": "radio", "shadowing": 4, "sources": PAIR},
 }
 MESH = np.stack(np.meshgrid(*[np.linspace(-6, 6, 241)] * 2, [0.0]), axis=-1).reshape(-1, 3)
 
@@ -39,7 +41,7 @@ def test_the_gradient_is_the_slope_of_the_value(name):
     assert made.constant == (made.source(3) is None) == (name == "constant")
 
 
-@pytest.mark.parametrize("name", [name for name in FIELDS if name != "constant"])
+@pytest.mark.parametrize("name", [name for name in FIELDS if name not in ("constant", "radios")])
 @pytest.mark.parametrize("time", [0, 6])
 def test_the_source_is_the_highest_point(name, time):
     made = field(**FIELDS[name])
