@@ -27,10 +27,17 @@ BASES = {
 }
 _PROFILES = {"burger": "turtlebot3_burger", "turtlebot4": "turtlebot4"}
 _FIELDS = {"gaussian": 66, "plume": 8, "moving": 5, "far": 7, "ramp": 8, "flat": 6}
+_SCALAR_ONLY = ("radio", "lamp", "counts")
+_HARD = (*_SCALAR_ONLY, "narrow ridge", "far start", "fading")
+_HARD_SHARE = 0.38  # of the open Gaussian worlds, which makes a quarter of all open ones
 
 
 class Drawn(NamedTuple):
-    """`traits` name what was drawn. `signal` is the slope at the start over the noise."""
+    """`traits` name what was drawn. `signal` is the slope at the start over the noise.
+
+    For a scalar the slope is taken over one radius. For a fading source it is what will be left
+    when a swarm could be there.
+    """
 
     keys: dict[str, Any]
     traits: list[str]
@@ -47,8 +54,10 @@ def draw(seed: int, folder: Path) -> Drawn:
         world.swarm,
         world.walls,
         world.field,
+        world.hard_field,
         world.noise,
         world.scalars,
+        world.instruments,
         world.surroundings,
         world.sensor_faults,
         world.radio,
@@ -156,6 +165,47 @@ class _Draft:
         self.keys["field"] = field
         self.traits.append(kind)
 
+    def hard_field(self, choose: random.Random) -> None:
+        """In place of an open hill: a field that a slope alone does not lead through."""
+        if "map" in self.keys or self.kind != "gaussian" or choose.random() > _HARD_SHARE:
+            return
+        self.kind = self.traits[-1] = kind = choose.choice(_HARD)
+        field, ticks = self.keys["field"], 10 / self.keys["rate"]
+        (source,) = field["sources"]
+        core = round(self.radius * choose.uniform(0.1, 0.25), 2)
+        if kind in _SCALAR_ONLY:
+            self.robot.pop("descend", None)
+            source |= {"width": core, "strength": self.strength}
+        if kind == "radio":
+            exponent = round(choose.uniform(2, 3), 1)
+            # A swarm that spreads wider seeks a stronger transmitter.
+            level = choose.uniform(-70, -50) + 10 * exponent * math.log10(self.distance)
+            source["strength"] = round(level)
+            field |= {"kind": "radio", "exponent": exponent}
+            field |= {key: round(choose.uniform(0, 4), 1) for key in ("shadowing", "fading")}
+        elif kind == "lamp":
+            background = float(f"{self.strength * choose.uniform(0, 0.5):.3g}")
+            field |= {"kind": "inverse_square", "background": background}
+        elif kind == "counts":
+            background = _log_uniform(choose, 0.2, 5)
+            at_start = background * _log_uniform(choose, 0.5, 5)
+            source["strength"] = round(at_start * (1 + (self.distance / core) ** 2))
+            field |= {"kind": "inverse_square", "background": background}
+        elif kind == "narrow ridge":
+            # The ridge's deviation at the start is √(core · distance). The swarm is on its flank.
+            aside = choose.uniform(-1.5, 1.5) * math.sqrt(core / self.distance)
+            field["wind"], source["width"] = _pair(-self.way * cmath.rect(1, aside)), core
+        elif kind == "far start":
+            self.distance = self.radius * choose.uniform(4, 8)
+            self.source = self.center + self.distance * self.way
+            self.travel = self.distance / self.robot["max_speed"]
+            width = self.distance * choose.uniform(0.4, 0.8)
+            source |= {"at": _pair(self.source), "width": round(width, 2)}
+        else:
+            source["fade"] = round((self.travel + 30 * ticks) * _log_uniform(choose, 0.3, 5))
+        detour = 3 if kind in ("far start", "fading") else 5.5
+        self.keys["duration"] = round(detour * self.travel + 60 * ticks)
+
     def noise(self, choose: random.Random) -> None:
         roster = Roster(Scenario.load(self.keys))
         slopes = Truth(roster.scenario).gradients(roster.start[roster.sensors], 0.0)
@@ -178,7 +228,7 @@ class _Draft:
 
     def scalars(self, choose: random.Random) -> None:
         """Slow, uncalibrated sensors on every robot, in place of gradient sensors on a few."""
-        if choose.random() > 0.15:
+        if choose.random() > 0.15 and self.kind not in _SCALAR_ONLY:
             return
         across, ticks = self.slope * self.radius, 10 / self.keys["rate"]
         noise = float(f"{across / _log_uniform(choose, 20, 200):.3g}")
@@ -194,6 +244,29 @@ class _Draft:
             "duration": round(1.3 * self.keys["duration"]),
         }
         self.traits.append("scalar")
+
+    def instruments(self, choose: random.Random) -> None:
+        """Receivers and counters, which are quick and have errors of their own kind."""
+        keys, field = self.keys, self.keys["field"]
+        if self.kind == "fading":
+            needed = self.travel + 300 / keys["rate"]
+            self.signal *= math.exp(-needed / field["sources"][0]["fade"])
+        if self.kind not in ("radio", "counts"):
+            return
+        smooth = Scenario.load(keys | {"field": field | {"shadowing": 0, "fading": 0}})
+        places = [[*_pair(self.center + step * self.way), 0] for step in (0, self.radius)]
+        here, nearer = Truth(smooth).values(np.array(places), 0.0).tolist()
+        del keys["response_time"]
+        if self.kind == "radio":
+            keys |= {"sensor_step": 1, "gain_error": 0, "noise": round(choose.uniform(0.5, 2), 1)}
+            keys["sensor_bias"] = round(choose.uniform(0, 3), 1)
+            scatter = math.hypot(keys["noise"], field["fading"])
+        else:
+            scatter = math.sqrt(here)  # As `noise`, it only sizes a faulty sensor's spikes.
+            keys |= {"counts": True, "sensor_bias": 0, "noise": round(scatter, 2)}
+            keys.pop("noise_correlation", None)
+            self.traits = [t for t in self.traits if t not in ("correlated noise", "bias")]
+        self.signal = (nearer - here) / scatter
 
     def surroundings(self, choose: random.Random) -> None:
         if "map" in self.keys:
