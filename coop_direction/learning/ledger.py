@@ -79,9 +79,7 @@ class Ledger:
         if len(tick.readings) > 1:  # Equal readings must give that very value, or it is noise.
             reading = reading + np.mean(np.subtract(tick.readings, reading), axis=0)
         place = np.array([tick.position or (0.0, 0.0, 0.0)], dtype=float)
-        readings = Readings(
-            np.array([reading], float), place, tick.reading_error, tick.seeking, tick.in_field
-        )
+        readings = Readings(np.array([reading], float), place, tick.reading_error, tick.seeking)
         rows, evidence = self._sensor.read(_ONLY, readings, self._in_ticks(self._now), self._others)
         self._sequence += 1
         self._keep(records.make_record(self._name, self._boot, self._sequence, rows[0]), self._now)

@@ -25,7 +25,6 @@ class Tick(NamedTuple):
 
     `reading_error` is the standard deviation that the sensor states for a reading, if it does.
     `seeking` is 1 while the robot drives to a peak, -1 to a hollow, and 0 if it does not drive.
-    `in_field` is true while the robot has driven to where the slope fades or turns round.
     """
 
     now: float
@@ -35,7 +34,6 @@ class Tick(NamedTuple):
     learning_rate: float | None
     reading_error: float = 0.0
     seeking: int = 0
-    in_field: bool = False
 
 
 class Belief(NamedTuple):

@@ -64,10 +64,10 @@ def judge(
     differs = witness.any(axis=-1) & (gap > limit * (own_error + error))
     memory["differs"][differs] = 1
 
-    # Across a smooth peak a reading fades before it turns round, and its robot sees that.
+    # Across a smooth peak a reading fades before it turns round.
     old = memory["before"]
     sudden = (own[:, records.COUNT] < FEW) & (4 * squared(mine + old) < squared(mine - old))
-    sudden &= (4 * squared(mine) > squared(center)) & (memory["in_field"] == 0)
+    sudden &= 4 * squared(mine) > squared(center)
     own[:, records.FLIPPED] = (sudden | (memory["flipped"] > 0)) & (summed(mine * center) < 0)
     memory["flipped"] = own[:, records.FLIPPED]
 

@@ -10,8 +10,7 @@ passes every sensor that read this tick. A reading goes through these steps:
 3. Any other extends the run, which `noise` sums up: a long, calm one only every few readings.
 4. If a step or a trend fits the run better than noise does, the run is cut to what came after.
    A sensor that has seen a change, or differs from the others, is in a field, and also cuts its
-   run as it moves on. So does one whose robot has seen the slope fade or turn.
-5. Such a robot is near a peak. Its record's drift then comes from `curvature`, and not from time.
+   run as it moves on.
 """
 
 import functools
@@ -21,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaln
 
-from coop_direction.sensing import alarms, curvature, noise, records
+from coop_direction.sensing import alarms, noise, records
 from coop_direction.sensing.records import Floats, Mask, squared
 
 Memories = NDArray[Any]
@@ -53,7 +52,6 @@ def layout(dimensions: int) -> np.dtype:
     """Every field is a float, so that an array of these is also a plain matrix."""
     shapes: dict[str, tuple[int, ...]] = {
         **noise.fields(dimensions),
-        **curvature.fields(dimensions),
         # The last `noise.Summary`:
         **dict.fromkeys(("mean", "drift"), (dimensions,)),
         **dict.fromkeys(("variance", "drift_variance", "freedom"), ()),
@@ -76,7 +74,6 @@ def layout(dimensions: int) -> np.dtype:
         "wild": (),  # readings in a row that were set aside
         "spikes": (),  # a fading count
         # For `judging` and `sensors`:
-        "in_field": (),  # 1 while the robot finds that the slope fades or turns on its way
         "differs": (),  # 1 if the others read something else, or its readings changed on the way
         "warned": (),  # 1 if they have seen a change since this run began
         "flipped": (),
@@ -105,7 +102,6 @@ def absorb(
         new |= believed
     kept = _screen(memory, readings, places, jump, new)
     _remember(memory, readings, places, now, kept)
-    curvature.extend(memory, readings, places, kept, radius)
     if (due := _needs_fitting(memory, readings)).all():
         _fit(memory, places, kept, radius)
     elif due.any():
@@ -245,20 +241,14 @@ def _cut_at_changes(
     moving = way > (MOVED * radius) ** 2
     ongoing = (memory["gradual"] > 0) | (changed & moving)
     likely = (ongoing & (count < 2 * RECENT)) | (memory["warned"] > 0)
-    likely &= memory["in_field"] == 0  # There the curvature accounts for a slight change.
     cuts = alarm = (suspects & likely) | (best > alarms.chi_square(alarms.CHANGE, freedom))
-    known = (memory["differs"] > 0) | (memory["in_field"] > 0)
-    if (in_field := changed | known).any():
+    known = memory["differs"] > 0
+    if (varying := changed | known).any():
         # The further it has come with no new change, the further back its readings may lie.
         # That holds after a sudden turn, but not in a field, however gentle it has become.
         turned = (memory["gradual"] == 0) & ~known
         reach = radius / 4 + turned * np.sqrt(squared(places - memory["change_place"])) / 10
-        reach *= 1 + memory["in_field"]
-        cuts = alarm | (in_field & (way > reach**2) & (count >= 2 * FEW))
-    if (near_peak := (memory["in_field"] > 0) & (count >= 3 * FEW)).any():
-        cuts = cuts | (
-            near_peak & (way > (radius / 1000) ** 2) & _better_at_rest(memory, places, way)
-        )
+        cuts = alarm | (varying & (way > reach**2) & (count >= 2 * FEW))
     for sensor in np.flatnonzero(cuts):
         one = slice(sensor, sensor + 1)
         keep = min(int(count[sensor]) // 2, RECENT - 1)
@@ -270,16 +260,6 @@ def _cut_at_changes(
         if alarm[sensor] and keep >= FEW and moving[sensor]:  # It will end when the robot stops.
             memory["differs"][one], memory["gradual"][one] = 1, 0
     return bool(cuts.any())
-
-
-def _better_at_rest(memory: Memories, places: Floats, way: Floats) -> Mask:
-    """Whether a sensor has stopped, and one reading from there is surer than the run's mean.
-
-    At a sharp peak a short move changes the readings wildly, which passes for filtered noise.
-    """
-    latest = memory["recent"][:, : 2 * FEW]
-    stopped = squared(places - latest[:, -1, _WHERE][:, 1:]) < way / 4
-    return stopped & (latest[..., _READING].var(axis=1).sum(axis=1) < memory["variance"])
 
 
 def _cut(one: Memories, keep: int, change_place: Floats | None) -> None:
@@ -306,16 +286,11 @@ def _as_records(memory: Memories, places: Floats, exact: Mask, now: float) -> Fl
     least = noise.RESOLUTION**2 * squared(memory["mean"]) + records.LEAST_DEVIATION**2
     variance = np.where(exact, least, memory["variance"])
     middles = memory["places"] / memory["count"][:, None]
-    drift, drift_variance = memory["drift"], memory["drift_variance"]
-    if (by_place := (memory["in_field"] > 0) & ~exact).any():
-        change, error = curvature.change(memory, places - middles, variance * memory["count"])
-        drift = np.where(by_place[:, None], change, drift)
-        drift_variance = np.where(by_place, error + noise.RESOLUTION * variance, drift_variance)
-    drift_variance = np.where(exact, least, drift_variance)
+    drift_variance = np.where(exact, least, memory["drift_variance"])
     rows = np.zeros((len(memory), records.PLACE.stop + 2 * memory["mean"].shape[-1]))
     rows[:, records.VERDICT] = memory["verdict"]
     rows[:, records.CHANGED] = memory["changed"]
-    rows[:, records.GRADUAL] = by_place | ((memory["gradual"] > 0) & (memory["count"] < 3 * RECENT))
+    rows[:, records.GRADUAL] = (memory["gradual"] > 0) & (memory["count"] < 3 * RECENT)
     rows[:, records.FLIPPED] = memory["flipped"]
     rows[:, records.SUSPECTS] = memory["suspects"]
     rows[:, records.VARIES] = varies(memory)
@@ -328,5 +303,5 @@ def _as_records(memory: Memories, places: Floats, exact: Mask, now: float) -> Fl
     rows[:, records.PLACE] = middles
     rows[:, records.MOVE] = places - middles
     records.means(rows)[:] = memory["mean"]
-    records.drift_scores(rows)[:] = drift / np.sqrt(drift_variance)[:, None]
+    records.drift_scores(rows)[:] = memory["drift"] / np.sqrt(drift_variance)[:, None]
     return rows

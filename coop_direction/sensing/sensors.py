@@ -25,14 +25,13 @@ _PROBATION = 2 * FEW
 class Readings(NamedTuple):
     """One row a sensor. `stated` is the standard deviation that the sensors give, or 0.
 
-    `seeking` and `in_field` are those of `Tick`.
+    `seeking` is that of `Tick`.
     """
 
     values: Floats
     places: Floats
     stated: float = 0.0
     seeking: int = 0
-    in_field: Mask | bool = False
 
 
 class Evidence(NamedTuple):
@@ -60,7 +59,6 @@ class Sensors:
         began = memory["began"].copy()
         table, ages = witnesses(sensors)
         warn(memory, table, ages, now)
-        memory["in_field"] = readings.in_field
         rows, kept = absorb(memory, readings.values, readings.places, now, self._radius)
         if readings.stated:
             _take_as_stated(rows, readings)

@@ -107,7 +107,6 @@ def test_rules_that_hear_the_batchs_messages_agree_with_it_under_loss_and_motion
         sent = [
             (now - 0.1, d, r.decode(r.encode(900))) for d, r in zip(degrees, rules, strict=True)
         ]
-        in_field = many.in_field
         many.step()
         beliefs = many.rule.beliefs()
         for robot, rule in enumerate(rules):
@@ -119,7 +118,7 @@ def test_rules_that_hear_the_batchs_messages_agree_with_it_under_loss_and_motion
             degrees[robot] = len(heard)
             own = list(readings.get(robot, ()))
             told = Tick(now, heard, own, tuple(places[robot]), many.learning_rates[robot])
-            belief = rule.step(told._replace(seeking=seeking, in_field=in_field[robot]))
+            belief = rule.step(told._replace(seeking=seeking))
             assert (belief is None) == (beliefs[robot] is None)
             if belief is not None:
                 assert np.abs(belief.estimate - beliefs[robot].estimate).max() < 1e-9

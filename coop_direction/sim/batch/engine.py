@@ -85,7 +85,6 @@ class Batch:
         self._drivers = Drivers(roster) if scenario.moves else None
         self._rates: LearningRates | None = None
         self._gradients = np.zeros((1, scenario.dimensions))
-        self.in_field = np.zeros(len(roster.ids), dtype=bool)
         self._no_commands = np.zeros((len(roster.ids), 4))
         self.rule: updates.BatchRule
         if parameters.update == "fusion":
@@ -127,9 +126,7 @@ class Batch:
         if self._rates:
             self.learning_rates = self._rates.at(world.tick, self.radio)
         self.rule.step(
-            updates.BatchTick(
-                self.radio, taken, readings, positions, self.in_field, present, self.learning_rates
-            )
+            updates.BatchTick(self.radio, taken, readings, positions, present, self.learning_rates)
         )
         if self._drivers:
             world.advance(self._drivers.commands(world.time, world.poses, self.rule, self.radio))

@@ -71,16 +71,14 @@ class Ledgers:
             np.maximum(offers, (ranks == slot & rank_bits) * empty, out=offers)
         return freshest
 
-    def read(
-        self, taken: Mask, readings: Floats, places: Floats, in_field: Mask
-    ) -> Evidence | None:
+    def read(self, taken: Mask, readings: Floats, places: Floats) -> Evidence | None:
         """Arrays are (trials, sensors, ...). Gives what each reading that was taken is worth."""
         trials, sensors = np.nonzero(taken)
         if not len(trials):
             return None
         rows, evidence = self._sensors.read(
             np.flatnonzero(taken),
-            Readings(readings[taken], places[sensors], 0.0, self._seeking, in_field[sensors]),
+            Readings(readings[taken], places[sensors], 0.0, self._seeking),
             float(self._tick),
             self._witnesses,
         )

@@ -29,7 +29,6 @@ class BatchTick(NamedTuple):
     taken: Mask
     readings: Floats
     positions: Floats
-    in_field: Mask
     present: Mask
     learning_rates: Floats
 
@@ -121,8 +120,7 @@ class BatchRule:
 
     def _read(self, tick: BatchTick) -> Evidence | None:
         self.ledgers.relay(tick.radio)
-        places, in_field = tick.positions[self._sensors], tick.in_field[self._sensors]
-        return self.ledgers.read(tick.taken, tick.readings, places, in_field)
+        return self.ledgers.read(tick.taken, tick.readings, tick.positions[self._sensors])
 
     def _pool(self, chosen: Any) -> tuple[Pooled, Floats, Floats]:
         table, ages = self.ledgers.table(chosen)
