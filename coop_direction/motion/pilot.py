@@ -33,11 +33,6 @@ class Pilot:
     def settled(self) -> bool:
         return self.state is State.SETTLED
 
-    @property
-    def in_field(self) -> bool:
-        """Whether the robot has driven to where the slope fades or turns round."""
-        return self._guide.in_field
-
     def steer(self, around: Surroundings) -> Command:
         view = self._guard.look(around)
         command = self._guard.allow(self._guide.wish(around, view))

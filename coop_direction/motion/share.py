@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coop_direction.network.names import name_id
 from coop_direction.network.pose import Point
-from coop_direction.network.wire import MAX_MAGNITUDE, Reader, WireError
+from coop_direction.network.wire import Reader, WireError
 
 MAX_NOTICES = 2
 MAX_PARTNERS = 8
@@ -15,15 +15,13 @@ SERIALS = 2**32
 _HEAD = struct.Struct("<B9f")
 _ANCHOR = struct.Struct("<3f")
 _TIME = struct.Struct("<f")
-_TURN = struct.Struct("<2f?")
 _COUNT = struct.Struct("<B")
 _PARTNERS = [struct.Struct(f"<{count}H") for count in range(MAX_PARTNERS + 1)]
 _TAG = struct.Struct("<I")
 _COURSE = struct.Struct("<4d2f")
 _COURSE_HEAD = struct.Struct("<IB")
 _NOTICE = struct.Struct("<2d6f")
-_KEEPS_LINKS, _PARKED, _STALLED, _HAS_ANCHOR, _HAS_TOW, _HAS_TURN = 1, 2, 4, 8, 16, 32
-_HAS_COURSE = 64
+_KEEPS_LINKS, _PARKED, _STALLED, _HAS_ANCHOR, _HAS_TOW, _HAS_COURSE = 1, 2, 4, 8, 16, 32
 _STRAIGHT, _DETOURING = 1, 2
 
 
@@ -45,14 +43,6 @@ class Tow(NamedTuple):
 
     leader: int
     left: float
-
-
-class Turn(NamedTuple):
-    """The slope turned round `age` seconds ago, after having been as steep as `strongest`."""
-
-    age: float
-    strongest: float
-    cornered: bool = False
 
 
 class Course(NamedTuple):
@@ -88,7 +78,6 @@ class MotionShare(NamedTuple):
     keeps_links: bool = True
     parked: bool = False
     stalled: bool = False
-    turn: Turn | None = None
     anchor: Point | None = None
     tow: Tow | None = None
     notices: tuple[Notice, ...] = ()
@@ -106,16 +95,12 @@ def encode(share: MotionShare) -> bytes:
         _KEEPS_LINKS * share.keeps_links
         | _PARKED * share.parked
         | _STALLED * share.stalled
-        | _HAS_TURN * (share.turn is not None)
         | _HAS_ANCHOR * (share.anchor is not None)
         | _HAS_TOW * (share.tow is not None)
         | _HAS_COURSE * (share.course is not None)
     )
     body = _HEAD.pack(flags, *share.velocity, *share[1:7])
     body += _COUNT.pack(len(share.partners)) + _PARTNERS[len(share.partners)].pack(*share.partners)
-    if share.turn is not None:
-        age, strongest, cornered = share.turn
-        body += _TURN.pack(min(age, 1e8), min(strongest, MAX_MAGNITUDE / 2), cornered)
     if share.anchor is not None:
         body += _ANCHOR.pack(*share.anchor)
     if share.tow is not None:
@@ -140,9 +125,6 @@ def decode(body: bytes) -> MotionShare:
     if count > MAX_PARTNERS:
         raise WireError("oversized")
     partners = reader.integers(_PARTNERS[count])
-    turn = Turn(*reader.numbers(_TURN)) if flags & _HAS_TURN else None
-    if turn and min(turn) < 0:
-        raise WireError("bad_number")
     anchor = reader.numbers(_ANCHOR) if flags & _HAS_ANCHOR else None
     tow = Tow(*reader.integers(_TAG), *reader.numbers(_TIME)) if flags & _HAS_TOW else None
     course = _read_course(reader) if flags & _HAS_COURSE else None
@@ -166,7 +148,6 @@ def decode(body: bytes) -> MotionShare:
         bool(flags & _KEEPS_LINKS),
         bool(flags & _PARKED),
         bool(flags & _STALLED),
-        turn,
         anchor,
         tow,
         tuple(notices),

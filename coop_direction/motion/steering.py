@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from coop_direction.network.pose import Point, Pose
 from coop_direction.sensing.sweep import Sweep
+from coop_direction.survey.plan import Plan
 
 
 class Command(NamedTuple):
@@ -45,6 +46,13 @@ class Peer(NamedTuple):
     share: Any
 
 
+class Errand(NamedTuple):
+    """The survey's plan, and this robot's `offset` from the sensors' middle, x + iy."""
+
+    plan: Plan
+    offset: complex
+
+
 class Surroundings(NamedTuple):
     """`may_move` is false while the robot is disabled or its pose is stale or in doubt.
 
@@ -71,3 +79,4 @@ class Surroundings(NamedTuple):
     slack: float = 0.0
     drift: float = 0.0
     test: PositionTest | None = None
+    errand: Errand | None = None

@@ -8,7 +8,7 @@ from coop_direction.network.pose import Point
 from coop_direction.network.wire import MAX_BODY, Envelope, Reader, WireError
 
 _BEACON = struct.Struct("<4d")
-_STATE = struct.Struct("<4dfBB")
+_STATE = struct.Struct("<4dfBBH")
 
 
 class Beacon(NamedTuple):
@@ -28,6 +28,7 @@ class State(NamedTuple):
     pose_age: float
     degree: int
     motion: bytes
+    survey: bytes
     learning: bytes
 
 
@@ -46,24 +47,28 @@ def decode_beacon(envelope: Envelope) -> Beacon:
 
 
 def learning_budget(motion: bytes) -> int:
-    """The bytes of a state message that are left for the update rule."""
+    """The bytes of a state message that are left for the update rule and the survey."""
     return MAX_BODY - _STATE.size - len(motion)
 
 
 def encode_state(
-    position: Point, radius: float, pose_age: float, degree: int, motion: bytes, learning: bytes
+    position: Point,
+    radius: float,
+    pose_age: float,
+    degree: int,
+    motion: bytes,
+    learning: bytes,
+    survey: bytes = b"",
 ) -> bytes:
-    return _STATE.pack(*position, radius, pose_age, degree, len(motion)) + motion + learning
+    head = _STATE.pack(*position, radius, pose_age, degree, len(motion), len(survey))
+    return head + motion + survey + learning
 
 
 @functools.lru_cache(maxsize=1024)
 def decode_state(envelope: Envelope) -> State:
     reader = Reader(envelope.body)
-    x, y, z, radius, pose_age, degree, length = reader.numbers(_STATE)
+    x, y, z, radius, pose_age, degree, *lengths = reader.numbers(_STATE)
     if radius <= 0 or pose_age < 0:
         raise WireError("bad_number")
-    motion = reader.take(length)
-    learning = reader.take(reader.remaining)
-    return State(
-        envelope.boot, envelope.sequence, (x, y, z), radius, pose_age, degree, motion, learning
-    )
+    parts = (*map(reader.take, lengths), reader.take(reader.remaining))
+    return State(envelope.boot, envelope.sequence, (x, y, z), radius, pose_age, degree, *parts)

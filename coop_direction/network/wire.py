@@ -11,7 +11,7 @@ import struct
 import zlib
 from typing import Any, NamedTuple
 
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 1280
 """With the CDR, RTPS, UDP and IP headers this stays within one 1,400-byte packet."""
 

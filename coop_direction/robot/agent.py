@@ -6,6 +6,7 @@ it returns. It never waits for a neighbour. `now` is local time in seconds and n
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,16 +22,19 @@ from coop_direction.network.gate import Gate
 from coop_direction.network.neighborhood import POSITION_LIFETIME, Neighborhood
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Point, Pose
-from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender
+from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender, WireError, unpack
+from coop_direction.robot.fieldwork import Fieldwork
 from coop_direction.robot.navigator import Navigator
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.robot.status import Status
 from coop_direction.robot.symptoms import Symptoms, explain
 from coop_direction.sensing.lidar import Scan
 from coop_direction.sensing.position.limits import Doubt
-from coop_direction.sensing.slope.messages import MAX_NEAREST, Whereabouts
+from coop_direction.sensing.slope.messages import MAX_NEAREST, Whereabouts, decode_samples
 from coop_direction.spectrum.links import LinkReporter
+from coop_direction.survey import messages as survey_messages
 from coop_direction.survey.samples import Finding
+from coop_direction.survey.surveyor import LEAST_BYTES
 
 MAX_READINGS = 1000
 """Readings that one tick takes. Any more are dropped and counted."""
@@ -67,8 +71,14 @@ class _Advice(NamedTuple):
 
 class RobotAgent:
     def __init__(
-        self, parameters: RobotParameters, name: str, boot: int, briefing: Briefing = UNBRIEFED
+        self,
+        parameters: RobotParameters,
+        name: str,
+        boot: int,
+        briefing: Briefing = UNBRIEFED,
+        fits: Executor | None = None,
     ) -> None:
+        """The survey's fits run on `fits`, or else within the tick."""
         self.parameters = parameters
         self.name, self._boot = name, boot
         self.gate = Gate(parameters, boot)
@@ -94,7 +104,14 @@ class RobotAgent:
         self._beacon_lead = BEACON_PERIOD * (boot % 100) / 100
         self._neighbors: Sequence[Heard] = ()
         self.belief: Belief | None = None
-        self.finding: Finding | None = None
+        self._fieldwork = Fieldwork(parameters, name, boot, briefing.floor, fits)
+        self.surveyor = self._fieldwork.surveyor
+        self._ticked_at = -math.inf
+
+    @property
+    def finding(self) -> Finding | None:
+        """Where the swarm says that the source is, while it claims to know."""
+        return self.surveyor.plan and self.surveyor.plan.finding
 
     @property
     def subscriptions(self) -> frozenset[str]:
@@ -123,6 +140,18 @@ class RobotAgent:
         else:
             self._readings.append(np.array(reading, dtype=float))
             self._reading_count += 1
+
+    def hear_scalars(self, _now: float, payload: bytes) -> None:
+        """What the robot's own gradient node shares with its neighbours."""
+        try:
+            envelope = unpack(payload)
+            if (envelope.kind, envelope.sender) != (Kind.SAMPLE, self.name):
+                raise WireError("misdirected")
+            for name, sample in decode_samples(envelope):
+                if name == self.name:
+                    self._fieldwork.sense_scalar(sample)
+        except WireError as error:
+            self.gate.dropped[str(error)] += 1
 
     def sense_scan(self, now: float, scan: Scan) -> None:
         if not self.navigator.hear_scan(now, scan, self._peers):
@@ -194,19 +223,21 @@ class RobotAgent:
         return reason is None or (reason == _IN_DOUBT and probes)
 
     def tick(self, now: float) -> Output:
-        peers = self._survey(now)
+        peers = self._look_round(now)
         readings, self._readings = self._readings, []
         position = None if self.pose is None else self.pose[:3]
         rate = self._learning_rate.fresh(now)
         error = self._reading_error.value if now - self._reading_error.at <= self._patience else 0.0
         tick = Tick(now, self._neighbors, readings, position, rate, error, self.parameters.seeking)
         self.belief = self.rule.step(tick)
+        if self.parameters.surveys:
+            self._survey(now, readings)
         command = self._steer(now, peers) if self.parameters.drive else None
         return self._speak(now, bool(readings), command)
 
     def introduce(self, now: float) -> Output:
         """Find neighbours without learning or moving, so that an experiment starts on its graph."""
-        self._survey(now)
+        self._look_round(now)
         return self._speak(now, False, None)
 
     def status(self, now: float) -> Status:
@@ -255,9 +286,10 @@ class RobotAgent:
             details={**learning, **motion, **symptoms},
         )
 
-    def _decode_state(self, envelope: Envelope) -> tuple[messages.State, tuple[Any, Any]]:
+    def _decode_state(self, envelope: Envelope) -> tuple[messages.State, tuple[Any, ...]]:
         state = messages.decode_state(envelope)
-        return state, (self.rule.decode(state.learning), self.pilot.decode(state.motion))
+        survey = survey_messages.decode(state.survey) if state.survey else None
+        return state, (self.rule.decode(state.learning), self.pilot.decode(state.motion), survey)
 
     def _plausible(self, eigenvalue: float) -> bool:
         if not 0 <= eigenvalue <= MAX_MAGNITUDE:
@@ -269,20 +301,28 @@ class RobotAgent:
         parameters = self.parameters
         return parameters.require_enable and now - self._enabled_at > parameters.enable_timeout
 
-    def _survey(self, now: float) -> list[Peer]:
+    def _look_round(self, now: float) -> list[Peer]:
         self.gate.next_tick()
         self.pose, self._pose_age, self._slack = self.navigator.locate(now)
         own = _NOWHERE if self.pose is None else self.pose[:3]
         neighbors, peers = [], []
         for name, contact, state, linked in self._neighborhood.survey(now, own, self._pose_age):
             age = now - contact.state_at
-            learning, motion = contact.shares
+            learning, motion, survey = contact.shares
             if linked:
+                if survey and contact.state_at >= self._ticked_at:
+                    self.surveyor.hear(now, contact.state_at, survey)
                 neighbors.append(Heard(name, state.degree, age, learning))
             if self.parameters.drive:
                 peers.append(Peer(name, state.position, age + state.pose_age, linked, motion))
-        self._neighbors, self._peers = neighbors, peers
+        self._neighbors, self._peers, self._ticked_at = neighbors, peers, now
         return peers
+
+    def _survey(self, now: float, readings: Sequence[Vector]) -> None:
+        placed = self.trust.doubt is None and not self.trust.stale(now)
+        self._fieldwork.note(now, self.pose if placed else None, readings)
+        error = self.parameters.position_error + self.navigator.drift.allowance
+        self.surveyor.tick(now, self.belief.faulty if self.belief else (), error)
 
     def _steer(self, now: float, peers: Sequence[Peer]) -> Command:
         if self.pose is None:
@@ -309,6 +349,7 @@ class RobotAgent:
                 slack=self._slack,
                 drift=self.navigator.drift.allowance,
                 test=test,
+                errand=self._fieldwork.errand(),
             )
         )
         self.trust.note(now, command)
@@ -329,10 +370,12 @@ class RobotAgent:
         if self.pose is not None or fixed:
             position = _NOWHERE if self.pose is None else self.pose[:3]
             motion = self.pilot.encode()
-            learning = self.rule.encode(messages.learning_budget(motion))
+            budget = messages.learning_budget(motion)
+            learning = self.rule.encode(budget - LEAST_BYTES * self.parameters.drive)
+            survey = self.surveyor.encode(now, budget - len(learning))
             pose_age = min(self._pose_age, _NEVER)
             body = messages.encode_state(
-                position, radius, pose_age, len(self._neighbors), motion, learning
+                position, radius, pose_age, len(self._neighbors), motion, learning, survey
             )
             state = self._sender.pack(Kind.STATE, body)
             if not fixed and now - self._beacon_at > BEACON_PERIOD - 0.5 / self.parameters.rate:

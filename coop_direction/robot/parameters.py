@@ -122,6 +122,11 @@ class RobotParameters(MotionParameters, LearningParameters):
         return (self.odometry_error or 0.0) * guarded
 
     @property
+    def surveys(self) -> bool:
+        """Whether the readings can be a field's: robots on a fixed graph may stand anywhere."""
+        return self.drive or (self.dimensions in (2, 3) and not self.neighbors)
+
+    @property
     def seeking(self) -> int:
         """1 for a robot that drives to a peak, -1 to a hollow, and 0 if it does not drive."""
         return self.drive * (-1 if self.descend else 1)

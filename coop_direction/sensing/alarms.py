@@ -75,6 +75,13 @@ SILENCE = 1e-4
 ERROR_BAR = 5e-2
 """Student's widening for an estimated variance is exact for the region that misses this often."""
 
+# A robot that drives, about its estimate, at each tick:
+SLOPE = 3e-3
+"""χ² test: the estimate differs from zero. Such a slope is clear, and the robot sets off."""
+
+LIKELY_SLOPE = 4e-2
+"""The same, to go on."""
+
 
 @functools.cache
 def chi_square(rate: float, freedom: int) -> float:

@@ -39,6 +39,7 @@ class Gradients:
             sample, reading, probe = agent.tick(now)
             if sample:
                 samples[agent.name] = sample
+                robot.hear_scalars(now, sample)
             if reading:
                 robot.hear_reading_error(now, reading.error)
                 robot.sense_gradient((reading.gradient.real, reading.gradient.imag))

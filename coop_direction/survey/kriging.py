@@ -25,9 +25,11 @@ DRAWS = 400
 _SMOOTHNESSES = (math.inf, 2.5, 1.5, 0.5)
 _LENGTHS = 2.0 ** np.arange(-3, 5)  # scales
 _LIFETIMES = (math.inf, *3.0 ** np.arange(3, -5, -1))  # spans of the samples' times
-_OWN_ERRORS = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0)  # amplitudes
+_OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # amplitudes
 _NOISE_MEMORIES = (0.0, 0.5, 1.5, 5.0)  # moments
 _NUGGETS = (0.0, 0.1, 1.0, 10.0)  # variances of the noise of a usual cell
+_DISTORTIONS = (0.0, 0.01, 0.03, 0.1, 0.3)  # amplitudes
+_TABLES = (_SMOOTHNESSES, _LENGTHS, _LIFETIMES, _OWN_ERRORS, _NOISE_MEMORIES, _NUGGETS, _DISTORTIONS)
 _NOISES = 2.0 ** np.arange(-15, 6)  # amplitudes
 _KNEES = np.array([10.0, 0.3, 0.05])  # shares of the largest value
 _OCCAM = 2.0  # log odds against each complication of the plainest model
@@ -38,8 +40,9 @@ _JITTER = 1e-10
 class Model(NamedTuple):
     """Indices into the tables above.
 
-    The field changes over a `lifetime`. A sensor's `own_error` is a gradient's bias, or the drift
-    of a scalar's offset. Filtered noise has a `memory`. A `nugget`, such as a radio's fading, is
+    The field changes over a `lifetime`. Each sensor sees it with a `distortion` of its own, as
+    from its gain, its lag or its robot's position. Its `own_error` is a gradient's bias, or the
+    drift of a scalar's offset. Filtered noise has a `memory`. A `nugget`, such as a radio's fading, is
     an error that standing still does not average away.
     """
 
@@ -49,6 +52,7 @@ class Model(NamedTuple):
     own_error: int = 0
     memory: int = 0
     nugget: int = 0
+    distortion: int = 0
 
 
 class _Fit(NamedTuple):
@@ -160,8 +164,7 @@ class Map:
 
     def _neighbors(self, model: Model, field: int) -> Iterator[Model]:
         """A slight complication may show nothing where a strong one does, so 0 also leaps."""
-        tables = (_SMOOTHNESSES, _LENGTHS, _LIFETIMES, _OWN_ERRORS, _NOISE_MEMORIES, _NUGGETS)
-        count = len(tables[field]) - (field == 0 and self._axes == 2)
+        count = len(_TABLES[field]) - (field == 0 and self._axes == 2)
         if self._apart.any() or Model._fields[field] not in ("lifetime", "memory"):
             index = model[field]
             leaps = field > 1 and index == 0
@@ -219,6 +222,9 @@ class Map:
 
     def _signal_covariance(self, model: Model) -> Floats:
         covariance = self._spatial(self._kernel(model))
+        if model.distortion:
+            alike = 1 + _DISTORTIONS[model.distortion] ** 2 * self._same
+            covariance = covariance * np.tile(alike, (self._axes, self._axes))
         if model.lifetime:
             lasting = self._lasting(model, self._apart)
             covariance = covariance * np.tile(lasting, (self._axes, self._axes))

@@ -11,7 +11,7 @@ from coop_direction.survey.samples import Finding, Floats
 
 CERTAINTY = 0.95
 
-_RELIEF = 4.0  # deviations by which the map's top must stand above its lowest place
+_RELIEF = 5.0  # deviations by which some place must stand above another
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
 _WIDENING = 1.4
 
@@ -27,6 +27,7 @@ class Summit(NamedTuple):
     finding: Finding
     relief: bool
     enclosed: bool
+    bias: float
     places: Floats
     promise: Floats
 
@@ -57,11 +58,13 @@ def summit(chart: Map, places: Floats, measured: Floats, scale: float) -> Summit
     misses = np.hypot(np.hypot(*(places - center).T), gaps.min(axis=1) / 2)
     order = np.argsort(misses)
     radius = misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
-    rise = draws[mean.argmax()] - draws[mean.argmin()]
+    covariance = np.cov(draws)
+    doubts = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
-        bool(rise.mean() > _RELIEF * rise.std()),
+        bool(((mean - mean[:, None]) ** 2 > _RELIEF**2 * np.abs(doubts)).any()),
         _encloses(measured, center, scale / 20),
+        0.0,
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )

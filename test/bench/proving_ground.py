@@ -21,6 +21,7 @@ import yaml
 from scipy.sparse import csgraph
 
 from coop_direction.sim.loop import Loop
+from coop_direction.survey.samples import Finding
 from coop_direction.world.faults import LidarFault
 from coop_direction.world.graphs import adjacency
 from coop_direction.world.truth import Truth
@@ -30,7 +31,7 @@ from bench.worlds import Drawn, draw
 
 LOOK = 5  # ticks between looks at what the robots claim
 REST = 100  # ticks of standing still that count as rest, and end a world early
-FAILURES = ("contact", "escape", "false_settled", "false_stop", "missed_source")
+FAILURES = ("contact", "escape", "false_settled", "false_claim", "false_stop", "missed_source")
 
 
 class Trial(Loop):
@@ -46,6 +47,8 @@ class Trial(Loop):
         self._truth = Truth(scenario)
         self._misled = {index for index, _ in self.roster.position_faults}
         self._spoilt = {self.roster.index(fault.sensor, "faults") for fault in scenario.faults}
+        self.claims: list[tuple[float, float]] = []  # each finding's miss and radius, when made
+        self._findings: set[Finding] = set()
         self._states = [""] * len(self.robots)
         self._trail: deque[np.ndarray] = deque(maxlen=REST // LOOK + 1)
         # A source that moves, or a current, leaves no place to rest.
@@ -89,8 +92,9 @@ class Trial(Loop):
             if world.tick % LOOK == 0:
                 self._watch_claims()
         outcome = world.outcome(self.observed())
-        if self.should_arrive and not (outcome.arrived and (self._restless or self._at_rest())):
-            how = "did not rest" if outcome.arrived else "did not arrive"
+        done = self._at_rest() or (self._restless and self.claims)
+        if self.should_arrive and not (outcome.arrived and done):
+            how = "did not claim and rest" if outcome.arrived else "did not arrive"
             states = " ".join(self._states[index] for index in self.running())
             self._fail("missed_source", f"{how}, {outcome.source_distance:.2f} m away: {states}")
         return self.failures
@@ -131,8 +135,19 @@ class Trial(Loop):
                 self._fail("false_stop", f"robot {index}: {status.position_doubt}")
             if status.drive == "stale scan" and self._has_lidar(index):
                 self._fail("false_stop", f"robot {index}: {status.warning}")
+        self._check_findings()
         if settled := [index for index in self.running() if self._states[index] == "settled"]:
             self._check_settled(settled)
+
+    def _check_findings(self) -> None:
+        source = self._truth.source(self.world.time)
+        findings = {self.robots[index].finding for index in self.running()} - {None}
+        for finding in findings - self._findings:
+            miss = math.inf if source is None else math.dist(finding[:2], source[:2])
+            self.claims.append((miss, finding.radius))
+            if source is None or miss > 2 * self.world.arrival.distance:
+                self._fail("false_claim", f"{miss:.2f} m off, with a radius of {finding.radius:.2f}")
+        self._findings |= findings
 
     def _check_settled(self, settled: list[int]) -> None:
         """The claim is false if its part's sensors are over twice `arrival_distance` away."""
@@ -158,6 +173,7 @@ def attempt(seed: int) -> dict:
         "failures": failures,
         "should_arrive": trial.should_arrive,
         "traits": trial.drawn.traits,
+        "claims": [[length / trial.roster.scenario.radius for length in c] for c in trial.claims],
         "cpu": round(time.process_time() - start, 2),
     }
 
@@ -184,6 +200,16 @@ def tally(results: list[dict]) -> None:
     for kind in FAILURES:
         among = [r for r in results if kind != "missed_source" or r["should_arrive"]]
         print(f"{kind}: {sum(kind in result['failures'] for result in among)} of {len(among)}")
+    scalar = [r for r in results if r["should_arrive"] and "scalar" in r["traits"]]
+    missed = sum("missed_source" in result["failures"] for result in scalar)
+    print(f"missed_source with scalars: {missed} of {len(scalar)}")
+    claimed = [result["claims"] for result in results if result["claims"]]
+    for name, index in (("first", 0), ("last", -1)) if claimed else ():
+        misses, radii = np.array([claims[index] for claims in claimed]).T
+        print(
+            f"{name} claims of {len(claimed)} worlds: {np.mean(misses <= radii):.1%} hold the "
+            f"source; median miss {np.median(misses):.2f} and radius {np.median(radii):.2f} radii"
+        )
 
 
 def main() -> int:

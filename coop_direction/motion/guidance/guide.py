@@ -14,9 +14,8 @@ from coop_direction.motion.guidance.formation import Formation
 from coop_direction.motion.guidance.headway import Headway
 from coop_direction.motion.guidance.reunion import Reunion
 from coop_direction.motion.guidance.route import Route
-from coop_direction.motion.guidance.search import Search
+from coop_direction.motion.guidance.search import Mode, Search
 from coop_direction.motion.guidance.stalls import Stalls
-from coop_direction.motion.guidance.station import Station
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.barriers import STILL, Barrier, Kind, dot, limited, plus, scaled
 from coop_direction.motion.safety.guard import LOOKAHEAD, View
@@ -39,11 +38,9 @@ class Guide:
         self._headway = Headway(limits)
         self._own = STILL
         self._search = Search(limits)
-        self._station = Station(limits)
         self._reunion = Reunion(limits, name)
         in_formation = limits.drive and limits.formation != "none"
         self._formation = Formation(limits, name, briefing, standing) if in_formation else None
-        self._now = math.nan
         self._probing = self._halted = False
         self._barriers: Sequence[Barrier] = ()
 
@@ -59,10 +56,6 @@ class Guide:
         return State.SEARCHING if self._probing and state.kind != "moving" else state
 
     @property
-    def in_field(self) -> bool:
-        return self._search.in_field
-
-    @property
     def activity(self) -> str:
         if self._stalls.leader:
             return f"giving way to {self._stalls.leader}"
@@ -70,8 +63,10 @@ class Guide:
 
     def wish(self, around: Surroundings, view: View) -> Point:
         limits = self._limits
-        self._now, self._barriers, self._probing = around.now, view.barriers, any(around.probe)
         wish = self._search.step(around, view, self._stalls.stalled)
+        # A probe only serves the slope, so it has no say once the survey steers.
+        probes = any(around.probe) and self._search.mode in (Mode.WAITING, Mode.FOLLOWING)
+        self._barriers, self._probing = view.barriers, probes
         meeting = self._reunion.step(around.now, around.pose[:3], view)
         self._halted, self._own = view.halted, around.pose[:3]
         self._headway.note(
@@ -90,7 +85,6 @@ class Guide:
         """The guard's share, with what neighbours need to move with this robot."""
         return share._replace(
             stalled=self._stalls.stalled,
-            turn=self._search.peak.news(self._now),
             anchor=self._formation.anchor_from(own) if self._formation else None,
             tow=self._reunion.tow or self._stalls.tow,
             partners=self._reunion.partners,
@@ -98,6 +92,8 @@ class Guide:
         )
 
     def warning(self) -> str | None:
+        if self._search.lost_source and self.state is not State.BLOCKED:
+            return "the readings no longer fit the finding: the source has moved or gone"
         if self.state in (State.NO_SIGNAL, State.SENSORS_DISAGREE) and not self._halted:
             return self.state.meaning
         return f"blocked by {self._culprit()}" if self.state is State.BLOCKED else None
@@ -115,7 +111,6 @@ class Guide:
 
     def _stand_down(self) -> None:
         self._stalls.reset()
-        self._station.leave()
         self._route.leave()
         if self._formation:
             self._formation.leave()
@@ -138,7 +133,8 @@ class Guide:
         elif self._formation:
             wish = self._formation.steer(own, wish, peers, barriers, view.elapsed)
         wish = meeting or self._stalls.give_way(own, wish, peers, barriers)
-        wish = self._resting(wish, own, view)
+        if self._formation and self._search.mode is Mode.RESTING:
+            wish = wish if math.hypot(*wish) > _IN_PLACE * self._limits.max_speed else STILL
         if barriers:
             wish = self._heeding(around.connectivity, wish)
             parked = {peer.name for peer in peers if peer.share.parked}
@@ -149,16 +145,6 @@ class Guide:
             if discs:
                 wish = self._detour.bend(own, wish, discs, math.hypot(*wish) * LOOKAHEAD)
         self._stalls.note(wish, view.velocity, view.elapsed)
-        return wish
-
-    def _resting(self, wish: Point, own: Point, view: View) -> Point:
-        """At a peak, hold the place that the formation gives, or else the robot's own."""
-        at_peak = self._search.peak.bracketed and self._search.state.kind != "moving"
-        if at_peak and self._formation:
-            return wish if math.hypot(*wish) > _IN_PLACE * self._limits.max_speed else STILL
-        if at_peak and not any(wish) and not any(b.breach > 0 for b in view.barriers):
-            return self._station.hold(own, view)
-        self._station.leave()
         return wish
 
     def _heeding(self, connectivity: float | None, wish: Point) -> Point:

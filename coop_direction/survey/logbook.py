@@ -1,0 +1,114 @@
+"""The samples that one robot holds, of its own sensor and of all the others.
+
+A sample never changes, so loss, repeats and reordering can only delay it. New ones are passed on
+at once, twice. All take turns after that, which fills in what a neighbour has missed, and brings a
+robot that has restarted, or a part that was split off, up to date. Times are local: each robot
+adds the time for which it held a sample, so no clocks need agree.
+"""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from coop_direction.survey.messages import KEY, SAMPLE
+from coop_direction.survey.plan import Sensors
+from coop_direction.survey.samples import Samples
+
+CAPACITY = 1000
+"""Samples that are kept. Past a quarter more, the oldest go from where they lie thickest."""
+
+_NEWS = 32  # samples that may wait to be passed on
+_SQUARE = 1 / 4  # scales
+_LATE = 5.0  # moments, and as many of its own gaps, after which a sensor counts as silent
+
+
+class Logbook:
+    """`newest` is the time of each sensor's newest sample. `edits` counts the samples added."""
+
+    def __init__(self, scale: float, moment: float) -> None:
+        self._scale, self._moment = scale, moment
+        self._held: dict[bytes, tuple[float, bytes]] = {}  # in the order of their turns
+        self._news: deque[tuple[float, bytes]] = deque(maxlen=_NEWS)
+        self._again: deque[tuple[float, bytes]] = deque(maxlen=_NEWS)
+        self.newest: dict[bytes, float] = {}
+        self.edits = 0
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def add(self, sent: float, samples: Iterable[tuple[float, bytes]]) -> None:
+        """Their times count from `sent`."""
+        held = self._held
+        for time, packed in samples:
+            if packed[KEY] not in held:
+                held[packed[KEY]] = entry = (sent + time, packed)
+                self.edits += 1
+                if entry[0] > self.newest.get(packed[:4], -math.inf) - 2 * self._moment:
+                    self._news.append(entry)
+                    self.newest[packed[:4]] = max(entry[0], self.newest.get(packed[:4], entry[0]))
+        if len(held) > 1.25 * CAPACITY:
+            self._thin()
+
+    def to_send(self, count: int) -> list[tuple[float, bytes]]:
+        """One place is always left for those that take turns."""
+        again = len(self._again)
+        chosen = [self._news.pop() for _ in range(min(len(self._news), count - (count > 1)))]
+        self._again.extend(chosen)
+        chosen += [self._again.popleft() for _ in range(min(again, count - 1 - len(chosen)))]
+        for key in list(itertools.islice(self._held, max(count - len(chosen), 0))):
+            self._held[key] = entry = self._held.pop(key)
+            chosen.append(entry)
+        return chosen
+
+    def entries(self) -> list[tuple[float, bytes]]:
+        return list(self._held.values())
+
+    def _thin(self) -> None:
+        """Standing still thus never pushes out the way that led there."""
+        entries = self.entries()
+        times, rows = _tabulate(entries)
+        squares = np.floor(rows["place"] / (_SQUARE * self._scale))
+        order = np.lexsort((-times, *squares.T, rows["sensor"]))
+        group = np.column_stack([squares, rows["sensor"]])[order]
+        starts = np.append(True, (group[1:] != group[:-1]).any(axis=1))
+        newer = np.arange(len(order)) - np.maximum.accumulate(starts * np.arange(len(order)))
+        kept = np.sort(order[np.lexsort((-times[order], newer))[:CAPACITY]])
+        self._held = {entries[index][1][KEY]: entries[index] for index in kept.tolist()}
+        sensors = {key[:4] for key in self._held}
+        self.newest = {key: time for key, time in self.newest.items() if key in sensors}
+
+
+def unpack(
+    entries: list[tuple[float, bytes]], faulty: Collection[int], moment: float, error: float
+) -> tuple[Samples, Sensors]:
+    """The samples to go by, and where the living sensors stand.
+
+    A faulty sensor's are left out, those from before its fault too. If a swarm has both scalars
+    and gradients, whose units may differ, it goes by the kind that it has more of.
+    """
+    times, rows = _tabulate(entries)
+    order = np.argsort(times, kind="stable")
+    times, rows = times[order], rows[order]
+    tracks, distrusted = [], list(faulty)
+    for sensor in np.unique(rows["sensor"]):
+        own = rows["sensor"] == sensor
+        at = times[own]
+        if at[-1] > times[-1] - _LATE * max(moment, at[-1] - at[-min(len(at), 2)]):
+            tracks.append((at, rows["place"][own] + rows["lead"][own]))
+        if not rows["weight"][own][-1]:
+            distrusted.append(sensor)
+    time = min(at[-1] for at, _ in tracks)
+    places = np.array([[np.interp(time, at, axis) for axis in track.T] for at, track in tracks])
+    used = (rows["weight"] > 0) & ~np.isin(rows["sensor"], distrusted)
+    axes = 1 + int(2 * np.sum(used & (rows["axes"] == 2)) > used.sum())
+    columns = rows["place"], rows["value"][:, :axes], rows["weight"].astype(float)
+    samples = Samples(rows["sensor"].astype(np.int64), times, *columns)
+    return samples.where(used & (rows["axes"] == axes)), Sensors(float(time), places, error)
+
+
+def _tabulate(entries: list[tuple[float, bytes]]) -> tuple[np.ndarray, np.ndarray]:
+    times, packed = zip(*entries, strict=True)
+    return np.array(times), np.frombuffer(b"".join(packed), SAMPLE)

@@ -1,0 +1,95 @@
+"""The survey's part of a state message. docs/reference/wire.md has the layout."""
+
+import functools
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from coop_direction.network.wire import MAX_MAGNITUDE, Reader, WireError, check_numbers
+from coop_direction.survey.plan import Outlook, Plan
+from coop_direction.survey.samples import Finding
+
+SAMPLE = np.dtype(
+    [
+        ("sensor", "<u4"),
+        ("number", "<u4"),
+        ("axes", "u1"),
+        ("weight", "<u2"),
+        ("place", "<f8", 2),
+        ("lead", "<f4", 2),
+        ("value", "<f8", 2),
+    ]
+)
+"""`lead` runs from the place to where the robot was at the sample's time. A slow sensor's value
+belongs to a place behind it. A sample with no `weight` says that its sensor is not to be trusted.
+"""
+
+KEY = slice(0, 8)
+"""The bytes that tell one sample from all others."""
+
+_SAMPLE = struct.Struct("<2IBH2d2f2d")
+_AGE = struct.Struct("<f")
+_PLAN = struct.Struct("<QB2f6df")
+_LARGEST = 10 * MAX_MAGNITUDE
+
+PLAN_BYTES, SAMPLE_BYTES = 1 + _PLAN.size, _AGE.size + _SAMPLE.size
+
+
+class Share(NamedTuple):
+    """Times count from the sending. Of two plans, that with the higher `serial` is the newer."""
+
+    serial: int
+    plan: Plan | None
+    samples: tuple[tuple[float, bytes], ...]
+
+
+def pack_sample(
+    sensor: int, number: int, weight: int, place: complex, lead: complex, value: complex | float
+) -> bytes:
+    axes = 1 + isinstance(value, complex)
+    parts = (part for point in (place, lead, value) for part in (point.real, point.imag))
+    return _SAMPLE.pack(sensor, number % 2**32, axes, min(weight, 2**16 - 1), *parts)
+
+
+def encode(
+    now: float, serial: int, plan: Plan | None, samples: Iterable[tuple[float, bytes]]
+) -> bytes:
+    """`samples` are (local time, packed sample)."""
+    body = b"\0"
+    if plan is not None:
+        places = (plan.middle.real, plan.middle.imag, plan.goal.real, plan.goal.imag)
+        times = (plan.time - now, plan.deadline - now)
+        body = b"\1" + _PLAN.pack(serial, plan.outlook, *times, *places, *plan.top)
+    return body + b"".join(_AGE.pack(now - time) + packed for time, packed in samples)
+
+
+# Robots that share a process hear the same bytes, so they share the decoding.
+@functools.lru_cache(maxsize=256)
+def decode(body: bytes) -> Share:
+    reader, serial, plan = Reader(body), 0, None
+    if reader.take(1) != b"\0":
+        serial, outlook, *numbers = reader.integers(_PLAN)
+        check_numbers(numbers, _LARGEST)
+        time, deadline, x, y, east, north, *top = numbers
+        if outlook > Outlook.FOUND or time > 0 or top[-1] < 0:
+            raise WireError("bad_number")
+        places = complex(x, y), complex(east, north)
+        plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top))
+    samples = []
+    while reader.remaining:
+        (age,) = reader.numbers(_AGE)
+        if age < 0:
+            raise WireError("bad_number")
+        samples.append((-age, _checked(reader.take(_SAMPLE.size))))
+    return Share(serial, plan, tuple(samples))
+
+
+@functools.lru_cache(maxsize=4096)
+def _checked(packed: bytes) -> bytes:
+    _, _, axes, _, *numbers = _SAMPLE.unpack(packed)
+    check_numbers(numbers, _LARGEST)
+    if axes not in (1, 2):
+        raise WireError("bad_number")
+    return packed

@@ -1,0 +1,118 @@
+"""One robot's part in the survey, with no I/O: it adds samples, passes them on, and shares a plan.
+
+Every robot holds all the samples, but one fit is enough for a swarm. So the robot that made the
+newest plan makes the next, and the others pass it on. Nobody is elected: any robot takes over when
+its plan has gone stale, each after a wait of its own, as after a death or a split.
+"""
+
+import math
+from collections.abc import Callable, Collection
+from concurrent.futures import Executor, Future
+
+from coop_direction.network.names import name_id
+from coop_direction.survey import messages
+from coop_direction.survey.logbook import Logbook, unpack
+from coop_direction.survey.plan import Outlook, Plan, Terms, revise
+
+MAX_BYTES = messages.PLAN_BYTES + 8 * messages.SAMPLE_BYTES
+LEAST_BYTES = messages.PLAN_BYTES + 3 * messages.SAMPLE_BYTES
+RELAY_TICKS = 3
+"""A robot sends at most `MAX_BYTES` once in this many ticks, and a new plan at once."""
+
+_CROWD = 12  # sensors. In a swarm with more, each shares only its part of the samples.
+_FEWEST = 8  # samples
+_PERIODS = {Outlook.UNSURE: 1.5, Outlook.SURE: 1.5}  # moments between fits
+_CALM_PERIOD = 3.0
+_STALE = 2.0  # of those, and up to twice as many more
+_AUTHOR = 2**32  # A serial is a count of plans times this, plus the boot of the last one's maker.
+
+
+class Surveyor:
+    """With an `executor`, fits run beside the ticks. Otherwise a tick waits for its fit."""
+
+    def __init__(self, terms: Terms, name: str, boot: int, executor: Executor | None) -> None:
+        self._terms, self._executor = terms, executor
+        self._sensor, self._boot = name_id(name), boot
+        self.logbook = Logbook(terms.scale, terms.moment)
+        self.plan: Plan | None = None
+        self._serial = self._sent_serial = self._edits = self._taken = 0
+        self._ticks = boot
+        self._patience = _STALE * _CALM_PERIOD * (1 + 2 * (boot % 101) / 101) * terms.moment
+        self._planned_at = math.nan
+        self._fit: Future[Plan | None] | None = None
+
+    def sample(
+        self, now: float, weight: int, place: complex, position: complex, value: complex | float
+    ) -> None:
+        """The mean of `weight` readings, about once a moment. The robot is now at `position`."""
+        self._taken += 1
+        lately = now - _CROWD * self._terms.moment * len(self.logbook.newest)
+        sensors = sum(time > lately for time in self.logbook.newest.values())
+        if self._taken % (1 + sensors // (_CROWD + 1)) == 0:
+            number = self._boot + self._taken
+            own = messages.pack_sample(self._sensor, number, weight, place, position - place, value)
+            self.logbook.add(now, [(0.0, own)])
+
+    def hear(self, now: float, sent: float, share: messages.Share) -> None:
+        self.logbook.add(sent, share.samples)
+        if share.plan is not None and _is_newer(share.serial, self._serial, self.plan):
+            times = {"time": sent + share.plan.time, "deadline": sent + share.plan.deadline}
+            self.plan, self._serial = share.plan._replace(**times), share.serial
+            self._planned_at, self._fit = now, None
+
+    def tick(self, now: float, faulty: Collection[str], position_error: float) -> None:
+        """`faulty` names the robots whose sensors are known to be so."""
+        self._ticks += 1
+        if self._fit is None and self._is_due(now):
+            self._planned_at, self._edits = now, self.logbook.edits
+            ids = [name_id(name) for name in faulty]
+            self._fit = self._start(self.plan, self.logbook.entries(), ids, position_error)
+        if self._fit is not None and self._fit.done():
+            if plan := self._fit.result():
+                count = (self._serial // _AUTHOR + 1) % _AUTHOR
+                self.plan, self._serial = plan, count * _AUTHOR + self._boot
+            self._fit = None
+
+    def encode(self, now: float, budget: int) -> bytes:
+        room = (min(budget, MAX_BYTES) - messages.PLAN_BYTES) // messages.SAMPLE_BYTES
+        relays = self._ticks % RELAY_TICKS == 0 and len(self.logbook) > 0
+        if room < 0 or not (relays or self._sent_serial != self._serial):
+            return b""
+        self._sent_serial = self._serial
+        samples = self.logbook.to_send(room) if relays else ()
+        return messages.encode(now, self._serial, self.plan, samples)
+
+    def _is_due(self, now: float) -> bool:
+        if len(self.logbook) < _FEWEST or self.logbook.edits == self._edits:
+            return False
+        if math.isnan(self._planned_at):
+            self._planned_at = now - _STALE * _CALM_PERIOD * self._terms.moment
+        if self.plan is None or self._serial % _AUTHOR != self._boot:
+            return now - self._planned_at > self._patience
+        period = _PERIODS.get(self.plan.outlook, _CALM_PERIOD)
+        return now - self._planned_at >= period * self._terms.moment
+
+    def _start(
+        self, last: Plan | None, entries: list[tuple[float, bytes]], faulty: list[int], error: float
+    ) -> Future[Plan | None]:
+        terms = self._terms
+
+        def fit() -> Plan | None:
+            samples, sensors = unpack(entries, faulty, terms.moment, error)
+            if len(samples.time) < _FEWEST:
+                return last and last._replace(outlook=Outlook.FLAT)
+            if last is not None and sensors.time <= last.time:  # Only fresh samples confirm.
+                return last
+            return revise(last, samples, sensors, terms)
+
+        return self._executor.submit(fit) if self._executor else _at_once(fit)
+
+
+def _at_once(job: Callable[[], Plan | None]) -> Future[Plan | None]:
+    future: Future[Plan | None] = Future()
+    future.set_result(job())
+    return future
+
+
+def _is_newer(serial: int, held: int, plan: Plan | None) -> bool:
+    return plan is None or 0 < (serial - held) % _AUTHOR**2 < _AUTHOR**2 // 2
