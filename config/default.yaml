@@ -73,8 +73,6 @@
     # formation_spacing: null
     # For `formation: file`, a table of offsets: id, x, y.
     formation_file: ""
-    # Radius of a circle added to the path, for a scalar sensor, m.
-    weave: 0.0
     # While a kept link is taut and λ₂ is below this, slow down, by half at most.
     slow_below_connectivity: 0.1
     # `odom` plus `origin`, a PoseStamped on `pose`, `tf`, `gps`, or `fixed` at `origin`.

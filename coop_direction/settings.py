@@ -9,6 +9,7 @@ import dataclasses
 import difflib
 import functools
 import json
+import logging
 import math
 import re
 import types
@@ -24,6 +25,10 @@ SettingsT = TypeVar("SettingsT", bound="Settings")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# Settings that stored files may still name: one that stood in the same table, and why it went.
+_RETIRED = {
+    "weave": ("formation", "robots with scalar sensors move by themselves when they need to")
+}
 
 
 @dataclass(frozen=True)
@@ -113,10 +118,17 @@ class Settings:
 
 
 def known_keys(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    """The mapping with its keys spelled as in `names`; any other key is refused."""
+    """The mapping with its keys spelled as in `names`; any other key is refused.
+
+    A key that an earlier release had among those names is left out.
+    """
     found: dict[str, Any] = {}
     for key, value in values.items():
         name = re.sub(r"[- ]", "_", str(key).strip().lower())
+        if name in retired_among(names):
+            if not re.fullmatch(r"[-+0.,\s]*", str(value)):
+                _say_retired(name)
+            continue
         if name not in names:
             close = difflib.get_close_matches(name, names, n=1)
             hint = f" (did you mean {close[0]}?)" if close else ""
@@ -125,6 +137,17 @@ def known_keys(values: Mapping[str, Any], names: Collection[str]) -> dict[str, A
             raise InputError(f"{name} is given twice")
         found[name] = value
     return found
+
+
+def retired_among(names: Collection[str]) -> set[str]:
+    """The settings that a table with these names once had too."""
+    return {name for name, (beside, _) in _RETIRED.items() if beside in names}
+
+
+@functools.cache  # A scenario's parameters are read for every robot and trial.
+def _say_retired(name: str) -> None:
+    why = _RETIRED[name][1]
+    logging.getLogger(__name__).warning("%s is no longer used, and can be removed: %s", name, why)
 
 
 def _convert(kind: Any, rule: Rule, value: Any) -> Any:

@@ -8,11 +8,15 @@ import pytest
 import yaml
 from records import FIXTURES
 
+from coop_direction import settings
 from coop_direction.cli.main import main
+from coop_direction.errors import InputError
 from coop_direction.report.bag import read_bag
 from coop_direction.report.record import read_record
 from coop_direction.report.series import Series
+from coop_direction.runner.processes import node_command
 from coop_direction.runner.profiles import resolve
+from coop_direction.world.scenario import Scenario
 from coop_direction.world.scenario_file import load_scenario
 
 
@@ -44,8 +48,41 @@ def test_a_scenario_keeps_every_value(release):
 def test_a_parameter_file_keeps_every_value(release):
     path = release / "parameters.yaml"
     found = resolve("/r1", [path], {})
-    for key, value in yaml.safe_load(path.read_text())["/**"]["ros__parameters"].items():
+    stored = yaml.safe_load(path.read_text())["/**"]["ros__parameters"]
+    assert stored.pop("weave") == 0
+    for key, value in stored.items():
         assert_holds(getattr(found.robot if hasattr(found.robot, key) else found.eigen, key), value)
+
+
+@pytest.mark.parametrize(("weave", "warnings"), [(0.0, 0), ("0", 0), (0.4, 1)])
+def test_weave_is_ignored_and_named_once_if_it_was_in_use(weave, warnings, tmp_path, caplog):
+    settings._say_retired.cache_clear()
+    keys = {"Weave": weave, "max_speed": 0.2}
+    (tmp_path / "scenario.yaml").write_text(yaml.safe_dump({"robot": keys}))
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": keys}}))
+    assert load_scenario(tmp_path / "scenario.yaml").robot_parameters().max_speed == 0.2
+    assert resolve("/r1", [tmp_path / "mine.yaml"], {}).robot.max_speed == 0.2
+    assert caplog.text.count("weave is no longer used") == warnings
+
+
+@pytest.mark.parametrize("keys", [{"weave": 0}, {"eigen": {"weave": 0}}])
+def test_weave_is_refused_where_it_never_belonged(keys):
+    with pytest.raises(InputError, match="unknown key 'weave'"):
+        load_scenario(None, keys)
+
+
+def test_a_parameter_file_starts_every_node_of_a_robot(release, ros):
+    for module in ("robot", "eigen", "gradient"):
+        ros.run([*node_command(module, "/r1"), "--params-file", str(release / "parameters.yaml")])
+    ros.wait(
+        lambda: ros.status("/r1") and ros.status("/r1", "eigen") and ros.status("/r1", "gradient")
+    )
+
+
+def test_the_scenario_in_a_record_runs_again_although_it_names_weave(release):
+    stored = read_record(release / "record").scenario
+    woven = Scenario.load({**stored, "robot": {**stored["robot"], "weave": 0.4}})
+    assert woven.robot_parameters() == Scenario.load(stored).robot_parameters()
 
 
 def test_a_record_keeps_every_frame(release, tmp_path):

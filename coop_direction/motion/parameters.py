@@ -76,9 +76,6 @@ class MotionParameters(NetworkParameters):
         high=1e6,
     )
     formation_file: str = setting("", "For `formation: file`, a table of offsets: id, x, y.")
-    weave: float = setting(
-        0.0, "Radius of a circle added to the path, for a scalar sensor, m.", low=0, high=1e4
-    )
     slow_below_connectivity: float = setting(
         0.1,
         "While a kept link is taut and λ₂ is below this, slow down, by half at most.",
@@ -184,7 +181,7 @@ class MotionParameters(NetworkParameters):
     def _check_formation(self) -> None:
         if (self.formation == "file") != bool(self.formation_file):
             raise InputError("give formation: file and formation_file together")
-        if (self.formation != "none" or self.weave) and not self.safety_filter:
-            raise InputError("formation and weave need safety_filter")
+        if self.formation != "none" and not self.safety_filter:
+            raise InputError("formation needs safety_filter")
         if len(set(self.formation_members)) < len(self.formation_members):
             raise InputError("formation_members lists a robot twice")

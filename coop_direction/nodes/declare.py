@@ -12,7 +12,7 @@ from coop_direction.errors import InputError
 from coop_direction.network.wire import NAME
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.sensing.slope.parameters import SlopeParameters
-from coop_direction.settings import Row, SettingsT, rows
+from coop_direction.settings import Row, SettingsT, retired_among, rows
 from coop_direction.spectrum.parameters import EigenParameters
 
 _FROM_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -29,7 +29,8 @@ def declare(
     Any other unknown name is refused. A frame such as `~/base_link` is in the node's namespace.
     """
     own = {row.name: row for row in rows(table)}
-    ignored = {row.name for other in siblings for row in rows(other)} - own.keys()
+    others = {row.name for other in siblings for row in rows(other)}
+    ignored = (others | retired_among(others)) - own.keys() - retired_among(own)
     given: dict[str, Any] = {}
     for name, parameter in sorted(node.get_parameters_by_prefix("").items()):
         head, dot, inner = name.partition(".")
