@@ -182,10 +182,7 @@ class GradientAgent:
         try:
             with np.errstate(over="raise", invalid="raise", divide="raise"):
                 for back in range(max(map(len, samples.values())), 0, -1):
-                    step = {
-                        name: each[-back] for name, each in samples.items() if len(each) >= back
-                    }
-                    self._step(now, step)
+                    self._step(now, {n: s[-back] for n, s in samples.items() if len(s) >= back})
         except (ArithmeticError, np.linalg.LinAlgError):  # from a neighbour's absurd numbers
             self.gate.dropped["bad_sample"] += 1
             self._start_afresh()

@@ -56,9 +56,8 @@ class Contrary:
         if not before or not self._suspicion or before.name in self.names:
             return False
         name, heading, rising = self._suspicion
-        if (name, rising) == (before.name, before.rising) and abs(
-            heading - before.heading
-        ) < _ALIKE:
+        in_line = abs(heading - before.heading) < _ALIKE
+        if in_line and (name, rising) == (before.name, before.rising):
             self.names.add(name)
         return before.name in self.names
 

@@ -9,8 +9,6 @@ from collections import deque
 from typing import NamedTuple
 
 MAX_WAITING = 10_000
-
-
 USUAL_LAG = 3.0
 """Seconds. A sensor that is said to have no lag gets the `trail` of one that has this much."""
 
@@ -42,9 +40,8 @@ class Path:
     @property
     def footprint(self) -> Footprint:
         position, place = self._lagged[:2]
-        return (
-            self._lagged if self._stated else Footprint(position, position, trail=position - place)
-        )
+        unlagged = Footprint(position, position, trail=position - place)
+        return self._lagged if self._stated else unlagged
 
     def hold(self, time: float, value: float) -> None:
         self._waiting.append((time, value))

@@ -1,9 +1,8 @@
 """Asks the robot to move when the slope is not known well enough to act on.
 
 The swarm turns about its middle. That keeps its links and distances, leaves it where it is,
-and carries sensors along both axes at once. A lone sensor goes round a circle. The slope is
-known well enough when it gives a direction, or when its error could not move a peak far.
-A probe that has gone on for `_TURNS` without result ends, until a clear slope is seen again.
+and carries sensors along both axes at once. A lone sensor goes round a circle. A probe ends
+when the slope gives a direction, or else after `_TURNS`, until a clear slope is seen again.
 """
 
 import cmath
@@ -12,7 +11,6 @@ import math
 from coop_direction.sensing.slope.surface import Slope
 
 _DIRECTION = 0.3  # radians of doubt that leave a direction worth following
-_PEAK = 0.2  # widths of doubt in the place of a peak
 _ENOUGH = 0.7  # A probe goes on until the doubt is this share of what began it.
 _CLEAR = 3.4  # deviations; noise alone gives a slope so large three times in a thousand
 _TURNS, _TURNS_ALONE = 2.0, 4.0
@@ -24,7 +22,7 @@ class Probe:
         self._width = width
         self._effort = 1.0
         self._turned = 0.0  # radians since a slope was last clear
-        self._heading = 0.0
+        self._heading, self._most_sensors = 0.0, 0
         self.has_seen = False  # a clear slope
         self._position: complex | None = None
 
@@ -39,13 +37,15 @@ class Probe:
     def consider(self, slope: Slope | None) -> None:
         self._slope = slope
         doubt = math.inf
+        if slope is not None and slope.sensors > self._most_sensors:
+            # Turns that were made while a sensor warmed up say nothing of what it can show.
+            self._most_sensors, self._turned = slope.sensors, 0.0
         if slope is not None and slope.measured:
             steep = abs(slope.gradient)
             if steep > _CLEAR * slope.deviation:
                 self._turned, self.has_seen = 0.0, True
-            bearable = max(_DIRECTION * steep, _PEAK * slope.width * slope.bowl)
-            if bearable and self.has_seen:
-                doubt = slope.worst_deviation / bearable
+            if steep and self.has_seen:
+                doubt = slope.worst_deviation / (_DIRECTION * steep)
         if doubt < _ENOUGH:
             self._effort = 0.0
         elif doubt > 1 or self._effort:

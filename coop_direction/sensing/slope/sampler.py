@@ -53,7 +53,7 @@ class Sampler:
         self._passed: list[tuple[float, Footprint]] = []
         # Noise that is filtered hardly shows between values, but does between their means.
         self._of_values, self._of_means = _Noise(), _Noise()
-        self.value_at = self._unloggable_at = -math.inf
+        self.value_at, self._least_positive = -math.inf, math.inf
 
     @property
     def position(self) -> complex | None:
@@ -66,8 +66,8 @@ class Sampler:
     @property
     def fault(self) -> str | None:
         """Why values that do arrive are set aside."""
-        if self._unloggable_at == self.value_at > -math.inf:
-            return "the scalar is zero or negative, which has no logarithm"
+        if self._parameters.logarithm and self._least_positive == math.inf:
+            return "the scalar has not been above zero yet, and so has no logarithm"
         return self._screen.fault
 
     def sense_value(self, now: float, value: float) -> None:
@@ -75,9 +75,10 @@ class Sampler:
             self._dropped["bad_scalar"] += 1
             return
         self.value_at = now
-        if self._parameters.logarithm and value <= 0:
+        if 0 < value < self._least_positive:
+            self._least_positive = value
+        if self._parameters.logarithm and self._least_positive == math.inf:
             self._dropped["scalar_not_positive"] += 1
-            self._unloggable_at = now
         elif self._path is not None:
             self._path.hold(now, value)
 
@@ -132,19 +133,9 @@ class Sampler:
         rounding = self._screen.resolution / (math.exp(value) if self._parameters.logarithm else 1)
         variance = max(self._of_values.variance / count, self._of_means.variance, rounding**2 / 12)
         series = (self._first_series + self._screen.series) % 2**32
-        spread = max(spread, 0.0)
+        noise, spread = math.sqrt(variance), max(spread, 0.0)
         self._number += 1
-        return Sample(
-            series,
-            self._number,
-            value,
-            math.sqrt(variance),
-            spread,
-            place,
-            stretch,
-            trail,
-            position,
-        )
+        return Sample(series, self._number, value, noise, spread, place, stretch, trail, position)
 
     def _admit(self, value: float, footprint: Footprint) -> None:
         series = self._screen.series
@@ -153,6 +144,7 @@ class Sampler:
             self._passed.clear()
             self._of_values, self._of_means = _Noise(), _Noise()
         for value, footprint in passed:
-            value = math.log(value) if self._parameters.logarithm else value
+            if self._parameters.logarithm:  # A zero is taken as half of the detection limit.
+                value = math.log(max(2 * value, self._least_positive)) - math.log(2)
             self._of_values.add(value)
             self._passed.append((value, footprint))

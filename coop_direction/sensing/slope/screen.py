@@ -1,8 +1,8 @@
 """Sets aside the values of a scalar sensor that are not measurements of the field.
 
-A leap is a step far larger than the recent ones. Its values are held back. If the sensor
-returns, they were a spike or a driver's stand-in for "no value". If it goes on varying at the
-new level, they are let through. A value that only repeats never confirms a leap.
+A leap is a step far larger than the recent ones, for the way that the sensor has come. Its values
+are held back. If the sensor returns or only repeats, they were a spike or a driver's stand-in for
+"no value". If it goes on varying at the new level, they are let through.
 
 A sensor is flat when it repeats one value for far longer, and over a far longer way, than it
 has lately done. At rest, real sensors of low resolution repeat for minutes. So there it is flat
@@ -11,6 +11,7 @@ only if it is noisy, and has come to a dead stop at the highest or lowest value 
 
 import math
 from collections import Counter
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ T = TypeVar("T")
 _LEAP = 10.0  # times the usual step
 _CONFIRMING = 3  # values
 _MEMORY = 10  # changes
-_LONGER, _FARTHER, _LONGER_AT_REST = 3, 5, 10  # times the runs before
+_LONGER, _FARTHER, _LONGER_BY_CHANCE = 3, 5, 10  # times the runs before
 _LEAST_WAY, _LEAST_FIRST_WAY = 2.0, 20.0  # baselines
 _NOISY = 0.4  # White noise turns back at two steps in three, and a smooth signal hardly ever.
 
@@ -28,53 +29,53 @@ class _Runs:
 
     def __init__(self, baseline: float, value: float, place: complex) -> None:
         self._baseline = baseline
-        self._lowest = self._highest = value
-        self._start, self._length = place, 0
-        self._usual_length = self._usual_way = self._longest = 0.0
-        self._rising, self._turning = False, 0.0
-        self.value = value
-        self.changes = 0
-        self.flat = False
+        self._lowest = self._highest = self.value = value
+        self._start = self.place = place
+        self._usual_length = self._usual_way = self._longest = self._turning = 0.0
+        self._rising = self.flat = False
+        self.changes = self.length = 0
 
     @property
     def extreme(self) -> bool:
         return self.value in (self._lowest, self._highest)
 
     def repeat(self, place: complex) -> None:
-        self._length += 1
+        self.place, self.length = place, self.length + 1
+        if self.changes and self.value == self._lowest == 0:
+            return  # Counts, light and concentrations are zero wherever there are none.
         least = self._baseline * (_LEAST_WAY if self.changes else _LEAST_FIRST_WAY)
         far = abs(place - self._start) > max(least, _FARTHER * self._usual_way)
         dead = self.extreme and self._turning > _NOISY
-        self.flat |= far and self._length >= _LONGER * (self._usual_length + 1)
-        self.flat |= dead and self._length >= _LONGER_AT_REST * (self._longest + 1)
+        coarse = self._longest > 1 or self._lowest % 1 == self._highest % 1 == 0
+        longer = _LONGER_BY_CHANCE if coarse else _LONGER
+        self.flat |= far and self.length >= longer * (self._usual_length + 1)
+        self.flat |= dead and self.length >= _LONGER_BY_CHANCE * (self._longest + 1)
 
     def change(self, value: float, place: complex) -> None:
         if not self.flat:
             kept = 1 - 1 / _MEMORY
-            self._usual_length = max(kept * self._usual_length, self._length)
+            self._usual_length = max(kept * self._usual_length, self.length)
             self._usual_way = max(kept * self._usual_way, abs(place - self._start))
-            self._longest = max(self._longest, self._length)
+            self._longest = max(self._longest, self.length)
         rising = value > self.value
         self._turning += ((rising != self._rising) - self._turning) / _MEMORY
         self._lowest, self._highest = min(self._lowest, value), max(self._highest, value)
-        self.value, self._rising, self._start, self._length = value, rising, place, 0
-        self.changes += 1
-        self.flat = False
+        self.value, self._rising, self._start, self.place = value, rising, place, place
+        self.changes, self.length, self.flat = self.changes + 1, 0, False
 
 
 class Screen(Generic[T]):
     """Each value comes with a tag, which is handed back with it if it passes.
 
-    `series` counts the leaps that proved real. `resolution` is the smallest change so far.
+    `series` counts the changes of offset. `resolution` is the smallest change so far.
     """
 
     def __init__(self, dropped: Counter[str], baseline: float) -> None:
-        self.series = 0
-        self.resolution = 0.0
-        self._dropped = dropped
-        self._baseline = baseline
+        self.series, self.resolution = 0, 0.0
+        self._dropped, self._baseline = dropped, baseline
         self._runs: _Runs | None = None
         self._step = 0.0  # root mean square of the recent changes
+        self._steepness = 0.0  # change per metre on the latest way, which a rest does not erase
         self._held: list[tuple[float, T]] = []
         self._held_repeats = 0
 
@@ -92,12 +93,18 @@ class Screen(Generic[T]):
     def admit(self, value: float, place: complex, tag: T) -> list[tuple[float, T]]:
         """The values that pass now."""
         runs = self._runs = self._runs or _Runs(self._baseline, value, place)
-        # Until the sensor has shown its steps, only its level tells what is far.
-        untried = abs(runs.value) / 2 if runs.changes < _CONFIRMING else 0.0
-        if abs(value - runs.value) > max(_LEAP * self._step, untried):
+        usual = max(self._step, self._steepness * abs(place - runs.place))
+        # Until a sensor has shown its steps, its level tells what is far. Counts step by one.
+        untried = max(abs(runs.value) / 2, _LEAP * (value % 1 == runs.value % 1 == 0))
+        if abs(value - runs.value) > max(_LEAP * usual, untried * (runs.changes < _CONFIRMING)):
             return self._hold(runs, value, place, tag)
+        if self._held and not (runs.changes or runs.value):
+            # Zeros with a lone value between them are a counter's, in whatever unit.
+            return self._release(runs, place) + self.admit(value, place, tag)
         self._drop_held(len(self._held))
         if value != runs.value:
+            # A sensor that warms up gives one value, which says nothing of its offset.
+            self.series += bool(runs.value and not runs.changes and runs.length > _CONFIRMING)
             self._change(runs, value, place)
             return [(value, tag)]
         runs.repeat(place)
@@ -106,9 +113,10 @@ class Screen(Generic[T]):
         return [] if runs.flat else [(value, tag)]
 
     def _hold(self, runs: _Runs, value: float, place: complex, tag: T) -> list[tuple[float, T]]:
+        runs.place = place  # Or the way would grow until it explained any stand-in.
         if any(value == held for held, _ in self._held):
             self._held_repeats += 1
-            if value and runs.changes < _CONFIRMING <= self._held_repeats:
+            if (value or not runs.changes) and runs.changes < _CONFIRMING <= self._held_repeats:
                 # A coarse sensor's first step looks just so.
                 self._drop_held(len(self._held))
                 self._change(runs, value, place)
@@ -120,16 +128,22 @@ class Screen(Generic[T]):
         if len(self._held) < _CONFIRMING:
             return []
         values = [held for held, _ in self._held]
-        first, second = sorted(abs(values[1] - other) for other in values[::2])
-        if second > _LEAP * max(first, self._step):  # They do not belong together.
+        leap, early, late = (after - before for before, after in pairwise([runs.value, *values]))
+        first, second = sorted((abs(early), abs(late)))
+        on_a_flank = leap * early > 0 and abs(late) == first
+        if second > _LEAP * max(first, self._step) and not on_a_flank:  # The first is a stray.
             self._drop_held(1)
             return []
-        passed, self._held, self._held_repeats = self._held, [], 0
-        if abs(values[0] - runs.value) > _LEAP * second:
+        if abs(leap) > _LEAP * second or (runs.value and not runs.changes):
             self.series += 1
-            runs = self._runs = _Runs(self._baseline, values.pop(0), place)
-        for each in values:
-            self._change(runs, each, place)
+            runs = self._runs = _Runs(self._baseline, values[0], place)
+        return self._release(runs, place)
+
+    def _release(self, runs: _Runs, place: complex) -> list[tuple[float, T]]:
+        passed, self._held, self._held_repeats = self._held, [], 0
+        for value, _ in passed:
+            if value != runs.value:
+                self._change(runs, value, place)
         return passed
 
     def _drop_held(self, count: int) -> None:
@@ -139,7 +153,9 @@ class Screen(Generic[T]):
             self._held_repeats = 0
 
     def _change(self, runs: _Runs, value: float, place: complex) -> None:
-        step = abs(value - runs.value)
+        step, way = abs(value - runs.value), abs(place - runs.place)
+        share = min(way / (_LEAST_WAY * self._baseline), 1.0)
+        self._steepness += share * (step / max(way, self._baseline) - self._steepness)
         runs.change(value, place)
         share = 1 / min(runs.changes, _MEMORY)
         self._step = math.hypot(math.sqrt(1 - share) * self._step, math.sqrt(share) * step)

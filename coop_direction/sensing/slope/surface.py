@@ -74,7 +74,6 @@ class Slope(NamedTuple):
     gradient: complex
     deviation: float  # of its error, on an average axis
     worst_deviation: float  # along the axis where it is least known
-    bowl: float  # the least that the mean curvature's size can be
     measured: bool  # whether the samples tell the slope along every axis
     center: complex
     width: float
@@ -217,9 +216,8 @@ class Surface:
         bank, width, steepness = self._bank, self._width, self._steepness
         bank.mix()
         travel = np.array([sensor.travel for sensor in self._sensors.values()]) / width
-        bend_kept = np.exp(-(abs(shift) / width + _PACE) / (2 * _PERSISTENCE * _SMOOTHNESS))[
-            :, None
-        ]
+        way = abs(shift) / width + _PACE
+        bend_kept = np.exp(-way / (2 * _PERSISTENCE * _SMOOTHNESS))[:, None]
         ripple_kept = np.exp(-(travel + _PACE[:, None]) / 2)
         transitions = np.tile(np.eye(bank.means.shape[1]), (len(_CHANCE), 1, 1))
         transitions[:, :3, :_FIELD] = [_level_row(shift), *_slope_rows(shift)]
@@ -339,8 +337,9 @@ class Surface:
         self._fitted_steepness = math.hypot(sure, bowl * self._width)
         misfit = _MISFIT * math.hypot(sure, bowl * self._width / 2)
         deviation = math.hypot(math.sqrt((least + most) / 2), misfit)
-        worst = math.sqrt(most)
-        return Slope(gradient, deviation, worst, bowl, measured, center, self._width, len(group))
+        return Slope(
+            gradient, deviation, math.sqrt(most), measured, center, self._width, len(group)
+        )
 
     def _plane_rows(self, group: list[_Sensor]) -> Floats:
         """The slope of a plane through one number a sensor: the ripples may lean too."""

@@ -197,6 +197,29 @@ def test_the_logarithm_flattens_an_exponential_and_zeros_are_named():
     assert rig.agents[0].gate.dropped == {"scalar_not_positive": 5 * RATE}
 
 
+def test_zero_counts_are_data_under_the_logarithm():
+    random = np.random.default_rng(0)
+
+    def counted(time, means):
+        """Every sensor counts one or nothing, so only the zeros tell them apart."""
+        return (random.random(6) < means) | (time == 0)
+
+    rig = Rig(lambda time: GRID, logarithm=True, calibrated=True)
+    rig.run(40, lambda places: 0.5 + places.real / 5, counted)
+    assert rig.readings[-1].gradient == pytest.approx(math.log(2) / 5, abs=0.05)
+    assert not any(agent.gate.dropped for agent in rig.agents)
+
+
+def test_turns_that_were_made_while_the_sensors_preheated_do_not_end_the_probe():
+    def spoil(time, values):
+        return noisy(time, values) if time > 60 else 0 * values + 400
+
+    noisy = uncalibrated(0)
+    rig = Rig(lambda time: turning(8 * min(time, 58)) / 2).run(70, spoil=spoil)
+    assert all(rig.probes)
+    assert "offsets until the robots move" in rig.warning()
+
+
 def alone(path, **parameters):
     """With no robot node. Gives the agent, and its readings turned from the body's frame."""
     agent, found = GradientAgent(SlopeParameters(**parameters), "/r0", 1), []
