@@ -50,7 +50,8 @@ class Fieldwork:
     def sense_scalar(self, sample: Sample) -> None:
         if not self._has_scalar:
             self._has_scalar, self._pending = True, []
-        self._pending.append((sample.place, sample.value))
+        if sample.deviation:  # One that has never changed may still be warming up.
+            self._pending.append((sample.place, sample.value))
 
     def note(self, now: float, pose: Pose | None, readings: Sequence[Vector]) -> None:
         """Call it each tick, with no pose while the position cannot be trusted."""

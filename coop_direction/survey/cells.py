@@ -27,10 +27,12 @@ class Cells(NamedTuple):
 
     A scalar's value counts from its sensor's low values, which lie at about `zero`.
     `spread` is the mean squared distance of a cell's samples from its place, m².
+    `rate` is how fast a scalar was changing, per second.
     """
 
     mean: Samples
     spread: Floats
+    rate: Floats
     zero: float
 
 
@@ -38,10 +40,12 @@ def pool(samples: Samples, focus: Floats, scale: float, moment: float) -> Cells:
     """`scale` is a length, such as the swarm's width. `moment` is the shortest stretch, s."""
     samples = _nearest_sensors(samples, focus)
     samples = samples._replace(time=samples.time - samples.time.max())
-    zero = 0.0
+    zero, rate = 0.0, np.zeros(len(samples.time))
     if samples.value.shape[1] == 1:
-        each = [samples.value[samples.sensor == s] for s in range(samples.sensor.max() + 1)]
-        lows = np.array([np.quantile(values, _LOW) for values in each])
+        each = [np.flatnonzero(samples.sensor == s) for s in range(samples.sensor.max() + 1)]
+        lows = np.array([np.quantile(samples.value[own], _LOW) for own in each])
+        for own in each:
+            rate[own] = _rates(samples.time[own], samples.value[own, 0], moment)
         samples = samples._replace(value=samples.value - lows[samples.sensor, None])
         zero = float(lows.mean())
     offsets = samples.place - focus
@@ -57,7 +61,14 @@ def pool(samples: Samples, focus: Floats, scale: float, moment: float) -> Cells:
     spread = mean((offsets - place[cell]) ** 2).sum(axis=1)
     time = mean(samples.time[:, None])[:, 0]
     cells = Samples(samples.sensor[first], time, place + focus, mean(samples.value), weight)
-    return Cells(cells, spread, zero)
+    return Cells(cells, spread, mean(rate[:, None])[:, 0], zero)
+
+
+def _rates(times: Floats, values: Floats, moment: float) -> Floats:
+    """Central differences, which leave out a sample's own noise."""
+    order = np.argsort(times, kind="stable")
+    after, before = (np.interp(times + h, times[order], values[order]) for h in (moment, -moment))
+    return (after - before) / (2 * moment)
 
 
 def _nearest_sensors(samples: Samples, focus: Floats) -> Samples:

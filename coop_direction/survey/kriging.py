@@ -29,10 +29,12 @@ _OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # amplitudes
 _NOISE_MEMORIES = (0.0, 0.5, 1.5, 5.0)  # moments
 _NUGGETS = (0.0, 0.1, 1.0, 10.0)  # variances of the noise of a usual cell
 _DISTORTIONS = (0.0, 0.01, 0.03, 0.1, 0.3)  # amplitudes
-_TABLES = (_SMOOTHNESSES, _LENGTHS, _LIFETIMES, _OWN_ERRORS, _NOISE_MEMORIES, _NUGGETS, _DISTORTIONS)
+_TABLES = (_SMOOTHNESSES, _LENGTHS, _LIFETIMES, _OWN_ERRORS, _NOISE_MEMORIES, _NUGGETS, _DISTORTIONS, _OWN_ERRORS)
+X = {}
 _NOISES = 2.0 ** np.arange(-15, 6)  # amplitudes
 _KNEES = np.array([10.0, 0.3, 0.05])  # shares of the largest value
 _OCCAM = 2.0  # log odds against each complication of the plainest model
+_CUSP = 1.0  # log odds for each step to a rougher kernel: round a point source, fields are sharp
 _MIXED = 3  # models
 _JITTER = 1e-10
 
@@ -53,6 +55,7 @@ class Model(NamedTuple):
     memory: int = 0
     nugget: int = 0
     distortion: int = 0
+    lag: int = 0
 
 
 class _Fit(NamedTuple):
@@ -94,7 +97,7 @@ class Map:
         best = self._fits[0]
         error = _NOISES[best.noise] * math.sqrt(np.mean(best.white**2))
         values = self._values[:, best.knee]
-        return float(error * math.sqrt(_NUGGETS[best.model.nugget]) / np.ptp(values))
+        return float(error * math.sqrt(_NUGGETS[best.model.nugget]) / (np.ptp(values) + 1e-300))
 
     def heights(self, places: Floats) -> tuple[Floats, Floats]:
         """The likeliest model's mean and deviation, in the values' units, or for gradients
@@ -165,6 +168,8 @@ class Map:
     def _neighbors(self, model: Model, field: int) -> Iterator[Model]:
         """A slight complication may show nothing where a strong one does, so 0 also leaps."""
         count = len(_TABLES[field]) - (field == 0 and self._axes == 2)
+        if self._axes == 2 and Model._fields[field] == "lag":
+            return
         if self._apart.any() or Model._fields[field] not in ("lifetime", "memory"):
             index = model[field]
             leaps = field > 1 and index == 0
@@ -194,7 +199,7 @@ class Map:
         misfit = len(white) / 2 * np.log((white * white).sum(axis=0) + 1e-300)
         evidence = self._log_jacobian - np.log(factor.diagonal()).sum() - misfit
         knee = int(evidence.argmax())
-        penalty = _OCCAM * np.count_nonzero(model[2:])
+        penalty = _OCCAM * np.count_nonzero(model[2:]) - _CUSP * model.smoothness
         return _Fit(evidence[knee] - penalty, model, noise, knee, factor, white[:, knee])
 
     def _kernel(self, model: Model) -> Kernel:
@@ -230,6 +235,9 @@ class Map:
             covariance = covariance * np.tile(lasting, (self._axes, self._axes))
             if self._axes == 1:  # Offsets last.
                 covariance += 3 * self._same * (1 - lasting)
+        if model.lag:
+            rate = self.cells.rate / (np.abs(self.cells.rate).max() + 1e-300)
+            covariance = covariance + _OWN_ERRORS[model.lag] ** 2 * self._same * np.outer(rate, rate)
         if model.own_error:
             kept = np.exp(-self._apart / self._span) if self._axes == 1 else 1.0
             own = _OWN_ERRORS[model.own_error] ** 2 * self._same * kept

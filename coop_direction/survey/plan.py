@@ -21,7 +21,7 @@ from coop_direction.survey.summit import Summit, rings, summit
 
 # Lengths are in scales.
 _NEAR, _WIDE = 0.8, 3.0  # how far round the sensors the top is sought: usually, and on a rough map
-_SURE, _STILL_SURE = 0.25, 0.5  # the radius that makes a claim, and that keeps one
+_SURE, _STILL_SURE = 0.4, 0.8  # the radius that makes a claim, and that keeps one
 _ORBIT = 0.4
 _REACHED = 0.12
 _ROUGH = 0.04
@@ -95,14 +95,14 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
     top = summit(chart, places, samples.place, scale)
     center = complex(*top.center)
     outlook = _outlook(last, top, scale, abs(center - here) > 0.7 * reach and not rough)
-    if outlook >= Outlook.SURE:
+    if outlook >= Outlook.SURE or outlook is Outlook.UPHILL:
         goal, deadline = center, sensors.time
-    elif last and outlook == last.outlook != Outlook.UPHILL and _is_pending(last, sensors, scale):
+    elif last and _is_pending(last, sensors, scale):
         goal, deadline = last.goal, last.deadline
     else:
         goal = _next_goal(top, last, middle, samples, terms)
         deadline = sensors.time + abs(goal - here) / terms.speed + 2 * terms.moment
-    radius = math.hypot(top.finding.radius, top.bias, sensors.error)
+    radius = math.hypot(top.finding.radius, sensors.error)
     return Plan(outlook, sensors.time, here, goal, deadline, top.finding._replace(radius=radius))
 
 
@@ -115,7 +115,7 @@ def _outlook(last: Plan | None, top: Summit, scale: float, at_the_rim: bool) -> 
     if not top.relief:
         return Outlook.FLAT
     moved = abs(last.center - complex(*top.center)) if last else math.inf
-    confirms = last is not None and last.outlook >= Outlook.SURE and moved < _SURE * scale
+    confirms = last is not None and last.outlook >= Outlook.SURE and moved < _SURE * scale / 2
     claimed = confirms and last is not None and last.outlook is Outlook.FOUND
     if top.enclosed and top.finding.radius < (_STILL_SURE if claimed else _SURE) * scale:
         return Outlook.FOUND if confirms else Outlook.SURE
@@ -139,7 +139,8 @@ def _next_goal(
     way = np.hypot(*(places - middle).T)
     worth = top.promise * (unvisited + 0.01) / (way + 2 * scale) * terms.is_open(middle, places)
     if last:  # A goal that was not reached in time is out of reach.
-        worth *= np.abs(places @ (1, 1j) - last.goal) > _ORBIT * scale * (last.outlook != 1)
+        worth *= np.abs(places @ (1, 1j) - last.goal) > _ORBIT * scale * (last.deadline > last.time)
+    worth *= np.hypot(*(places - top.center).T) < top.finding.radius
     best, center = int(worth.argmax()), complex(*top.center)
     if worth[best] > 0 and unvisited[best] > 1 / 4:
         return complex(*places[best])

@@ -11,6 +11,9 @@ from coop_direction.survey.samples import Finding, Floats
 
 CERTAINTY = 0.95
 
+_CAUTION = 1.5
+"""The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
+
 _RELIEF = 5.0  # deviations by which some place must stand above another
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
 _WIDENING = 1.4
@@ -27,7 +30,6 @@ class Summit(NamedTuple):
     finding: Finding
     relief: bool
     enclosed: bool
-    bias: float
     places: Floats
     promise: Floats
 
@@ -49,22 +51,18 @@ def summit(chart: Map, places: Floats, measured: Floats, scale: float) -> Summit
     draws = chart.draws(places)
     mean = draws.mean(axis=1)
     chances = np.bincount(draws.argmax(axis=0), minlength=len(places)) / draws.shape[1]
-    gaps = cdist(places, places)
-    near = gaps < scale / 2
-    mode = chances * near[(near @ chances).argmax()]
-    center = mode @ places / mode.sum()
+    center, gaps = places[mean.argmax()], cdist(places, places)
     np.fill_diagonal(gaps, np.inf)
     # A top between two places is drawn at one of them, and so may be off by half their gap.
     misses = np.hypot(np.hypot(*(places - center).T), gaps.min(axis=1) / 2)
     order = np.argsort(misses)
-    radius = misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
+    radius = _CAUTION * misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
     covariance = np.cov(draws)
     doubts = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         bool(((mean - mean[:, None]) ** 2 > _RELIEF**2 * np.abs(doubts)).any()),
         _encloses(measured, center, scale / 20),
-        0.0,
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )

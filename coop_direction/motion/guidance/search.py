@@ -88,7 +88,7 @@ class Search:
         self._waited = 0
         self._rested_at = complex(math.inf)
         self._shortfall = 0j  # of the way to the finding, where something bars the rest
-        self._returning = False
+        self._returning = self._has_moved = False
 
     def step(self, around: Surroundings, view: View, stalled: bool) -> Point:
         """The velocity to wish for. `stalled` says that the last got nowhere."""
@@ -104,9 +104,10 @@ class Search:
             velocity = self._follow(slope)
         elif self.mode in (Mode.MEASURING, Mode.CLOSING, Mode.RESTING) and errand:
             velocity = self._go(errand, around, slope)
-        elif slope and event is Event.NOTHING and self.mode is Mode.WAITING:
-            velocity = self.plain(around) if errand is None else STILL
-        self._spend(event, slope, around, math.hypot(*velocity) * view.elapsed * (not view.halted))
+        elif event is Event.NOTHING and not self._has_moved:
+            velocity = self.plain(around)
+        self._has_moved |= self.mode is not Mode.WAITING
+        self._spend(slope, errand, math.hypot(*view.velocity) * view.elapsed * any(velocity))
         self.state = self._state(event, slope, around)
         return velocity
 
@@ -153,7 +154,7 @@ class Search:
 
     def _is_there(self, errand: Errand, around: Surroundings, stalled: bool) -> bool:
         plan, way = errand.plan, self._way(errand, around)
-        leeway = max(self._least_leeway, plan.top.radius / 2)
+        leeway = max(self._least_leeway, plan.top.radius / 3)
         if self.mode is Mode.RESTING:
             return abs(plan.center - self._rested_at) < leeway and abs(way) < self._limits.radius / 2
         self._rested_at, self._returning = plan.center, False
@@ -182,13 +183,17 @@ class Search:
         way /= self._arrival_time
         return limited((way.real, way.imag, climb), top)
 
-    def _spend(self, event: Event, slope: _Slope | None, around: Surroundings, way: float) -> None:
+    def _spend(self, slope: _Slope | None, errand: Errand | None, way: float) -> None:
+        outlook, radii = errand and errand.plan.outlook, way / self._limits.radius
         certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
-        flat = around.errand is not None and around.errand.plan.outlook is Outlook.FLAT
-        if event in (Event.THERE, Event.FOUND) or (certain and self.mode is not Mode.MEASURING):
-            self._in_vain = 0.0 if event is not Event.TIRED or flat else self._in_vain
+        if outlook is Outlook.FOUND or (certain and outlook is not Outlook.UNSURE):
+            self._in_vain = 0.0
+        elif outlook is Outlook.FLAT:
+            self._in_vain += radii / _BLIND_WAY
+        elif outlook is Outlook.UPHILL:
+            self._in_vain *= math.exp(-radii)
         else:
-            self._in_vain += way / (self._limits.radius * (_BLIND_WAY if flat else _MEASURING_WAY))
+            self._in_vain += radii / _MEASURING_WAY
 
     def _state(self, event: Event, slope: _Slope | None, around: Surroundings) -> State:
         standing = self.mode in (Mode.WAITING, Mode.GIVEN_UP) and slope is not None
