@@ -64,6 +64,7 @@ class Observer:
             tuple(status.state for status in self._statuses.values()),
             variances=self._variances.copy(),
             accusations=[status.faulty_sensors for status in self._statuses.values()],
+            findings=[status.finding for status in self._statuses.values()],
         )
 
     def _on_estimate(self, index: int, _at: float, raw: bytes) -> None:

@@ -18,6 +18,7 @@ from coop_direction.report.bag_samples import Samples, read_samples
 from coop_direction.report.record import Record
 from coop_direction.robot.status import Status
 from coop_direction.world import graphs
+from coop_direction.world.claims import swarm_finding
 from coop_direction.world.frames import Floats, Frame, named_faulty
 from coop_direction.world.spectrum import algebraic_connectivity, laplacian_of
 
@@ -72,6 +73,7 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
             bytes=round(bytes_[at]),
             states=tuple(status.state for status in said[at]),
             faulty=named_faulty(names, (status.faulty_sensors for status in said[at])),
+            finding=swarm_finding(status.finding for status in said[at]),
         )
         for at, (links, of_links) in enumerate(_graphs(names, statuses, times))
     )

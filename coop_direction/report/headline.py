@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from coop_direction.report.finding import in_short
 from coop_direction.report.record import Record
 from coop_direction.report.series import Series
 
@@ -81,11 +82,14 @@ def figures(series: Series) -> list[tuple[str, str]]:
         ("contacts", "Contacts", "{:,}"),
         ("missed_ticks", "Missed ticks", "{:.1%}"),
     )
-    return [
+    shown = [
         (label, form.format(values[key]))
         for key, label, form in forms
         if isinstance(values.get(key), (int, float)) and abs(values[key]) < 1e30
     ]
+    if record.frames and (finding := record.frames[-1].finding):
+        shown.append(("Finding, 95% sure", in_short(finding)))
+    return shown
 
 
 def _trials(record: Record) -> float:

@@ -4,7 +4,8 @@
 keeps its last value and null is NaN. `summary.json` appears only when the run has finished.
 
 Format 2 added a frame's `states` and `faulty`, and `arguments`, `floor` and `datum` in
-`run.json`. `_from_format_1` reads the records that lack them.
+`run.json`. Format 3 added a frame's `finding`, and the samples, which `record_samples` reads.
+`_migrated` reads the records that lack them.
 """
 
 import base64
@@ -22,10 +23,11 @@ import numpy as np
 from coop_direction import __version__
 from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
+from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Floats, Frame
 
 FORMAT = "coop-direction run"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RUN, FRAMES, SUMMARY = "run.json", "frames.jsonl", "summary.json"
 FIGURE, PAGE = "figure.png", "report.html"
 MAX_BYTES = 2_000_000_000
@@ -35,7 +37,7 @@ MAX_FLOOR_CELLS = 200_000_000
 
 _LARGEST = 1e30  # Squares and 32-bit copies of this stay finite.
 _KEYS = tuple(key.name for key in dataclasses.fields(Frame))
-_TUPLES = ("states", "faulty")
+_TUPLES = ("states", "faulty", "finding")
 _MALFORMED = (ValueError, TypeError, KeyError, OverflowError, RecursionError, zlib.error)
 
 
@@ -109,7 +111,8 @@ class RecordWriter:
         changed = {}
         for key in _KEYS:
             if key in _TUPLES:
-                if (own := getattr(frame, key)) != self._last.get(key):
+                own = getattr(frame, key)
+                if key not in self._last or own != self._last[key]:
                     self._last[key] = changed[key] = own
                 continue
             value = np.array(getattr(frame, key))
@@ -158,10 +161,16 @@ def _floor(stored: Mapping[str, Any]) -> FloorPlan:
     return FloorPlan(grid, float(stored["resolution"]), (x, y, yaw))
 
 
-def _from_format_1(head: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The head of format 2, and what its first frame adds. Arriving meant to be within a radius."""
-    scenario = {"arrival_distance": head["radius"], **head["scenario"]}
-    return {**head, "scenario": scenario}, dict.fromkeys(_TUPLES, ())
+def _migrated(head: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The head in today's format, and what its first frame lacks."""
+    first: dict[str, Any] = {}
+    if head["version"] < 2:  # Arriving meant to be within a radius.
+        head = {**head, "scenario": {"arrival_distance": head["radius"], **head["scenario"]}}
+        first |= {"states": (), "faulty": ()}
+    if head["version"] < 3:
+        head = {**head, "sample_columns": None}
+        first |= {"finding": None}
+    return head, first
 
 
 def read_record(folder: str | os.PathLike[str]) -> Record:
@@ -171,7 +180,7 @@ def read_record(folder: str | os.PathLike[str]) -> Record:
     head = _read_object(folder / RUN)
     if head.get("format") != FORMAT:
         raise InputError(f"{folder / RUN} is not a run record of coop-direction")
-    if head.get("version") not in (1, FORMAT_VERSION):
+    if head.get("version") not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{folder / RUN} has format version {head.get('version')!r:.20}, "
             f"and this coop-direction reads versions 1 to {FORMAT_VERSION}"
@@ -183,7 +192,7 @@ def read_record(folder: str | os.PathLike[str]) -> Record:
         if not 0 < head["radius"] < _LARGEST:
             raise ValueError("radius must be a positive number")
         about = str(head["command"]), ids, sensors, float(head["radius"])
-        head, first = _from_format_1(head) if head["version"] == 1 else (head, {})
+        head, first = _migrated(head)
         scenario = dict(head["scenario"])
         origin = str(head.get("written_by", "")), tuple(map(str, head.get("arguments", ())))
         floor = _floor(head["floor"]) if head.get("floor") else None
@@ -242,6 +251,13 @@ def _read_frames(path: Path, robots: int, first: Mapping[str, Any]) -> Iterator[
             yield Frame(**values)
 
 
+def _finding(numbers: Any) -> Finding:
+    finding = Finding(*map(float, numbers))
+    if not (all(abs(number) < _LARGEST for number in finding) and finding.radius >= 0):
+        raise ValueError("finding must be x, y and a radius")
+    return finding
+
+
 def _updated(last: dict[str, Any], changed: dict[str, Any], robots: int) -> dict[str, Any]:
     dimensions = len((last or changed)["truth"])
     shapes = {
@@ -267,6 +283,8 @@ def _updated(last: dict[str, Any], changed: dict[str, Any], robots: int) -> dict
             values[key] = tuple(map(int, changed[key]))
             if not all(0 <= robot < robots for robot in values[key]):
                 raise ValueError("faulty must index the ids")
+        elif key == "finding":
+            values[key] = None if changed[key] is None else _finding(changed[key])
         elif key in ("messages", "bytes"):
             values[key] = int(np.int64(changed[key]))
         else:

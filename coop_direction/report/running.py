@@ -9,8 +9,10 @@ from typing import Any
 
 from tqdm import tqdm
 
+from coop_direction.report.finding import in_words
 from coop_direction.report.record import RecordWriter, read_record
 from coop_direction.report.repeat import shortest_arguments
+from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Frame
 from coop_direction.world.roster import Roster
 from coop_direction.world.scenario_file import as_plain
@@ -88,7 +90,25 @@ def describe(summary: Mapping[str, Any]) -> str:
     if "missed_ticks" in summary:
         lines["missed ticks"] = number("missed_ticks", ".1%")
     lines["report"] = f"{summary['out']}/figure.png and report.html"
+    lines["finding"] = _claim(summary)
     return "\n".join(f"{label:<13} {text}" for label, text in lines.items())
+
+
+def _claim(summary: Mapping[str, Any]) -> str:
+    several = summary["trials"] > 1
+    if summary["finding"]:
+        text = f"the source is {in_words(Finding(**summary['finding']))}"
+    else:
+        text = "none: the swarm " + (
+            "withdrew its claim" if summary["findings"] else "has not said where the source is"
+        )
+    if several and summary["found"]:
+        text += f" (the last trial); {summary['found']:.0%} of trials end with a claim"
+    elif summary["found"]:
+        text += f"; claimed after {round(summary['found_time'], 1):g} s"
+    if summary["finding_error"] is not None:
+        text += f", {summary['finding_error']:.2g} m from the truth{' (median)' * several}"
+    return text
 
 
 def _arrival(summary: Mapping[str, Any]) -> str:

@@ -106,6 +106,7 @@ class Loop:
                 commands[index] = output.command
         self._exchange(outputs)
         self.world.advance(commands)
+        self.world.note_findings([robot.finding for robot in self.robots.values()])
 
     def observed(self) -> Observed:
         spectra = [eigen.spectrum for eigen in self.eigens.values()]
@@ -122,6 +123,7 @@ class Loop:
             variances=np.array(
                 [r.belief.variance if r.belief else np.nan for r in self.robots.values()]
             ),
+            findings=[robot.finding for robot in self.robots.values()],
         )
 
     def _introduce(self) -> None:

@@ -32,7 +32,12 @@ RESULTS = (
     "arrived",
     "min_separation",
     "connected_fraction",
+    "found",
+    "found_time",
+    "finding_error",
+    "finding_coverage",
 )
+FINDING = {f"finding_{part}": part for part in ("x", "y", "radius")}
 _KEYS = [row.name for row in rows(Scenario)]
 
 
@@ -70,7 +75,7 @@ class Sweep:
         if self.size > MAX_RUNS:
             raise InputError(f"a sweep may have at most {MAX_RUNS:,} runs, not {self.size:,}")
         self.varied = tuple(vary)
-        self.columns = tuple(dict.fromkeys([*vary, "seed", *RESULTS]))
+        self.columns = tuple(dict.fromkeys([*vary, "seed", *RESULTS, *FINDING]))
         self._seeds = seeds
         self.points: list[Point] = []
         refusals = []
@@ -139,6 +144,7 @@ def _row(point: Point, offset: int, curves: bool) -> dict[str, Any] | str:
     except InputError as error:
         return _blame(row, error)
     row |= {key: summary.get(key) for key in RESULTS}
+    row |= {key: (summary["finding"] or {}).get(part) for key, part in FINDING.items()}
     if tracer:
         row["curve_times"], row["error_curves"], row["central_curves"] = tracer.curves()
     return row

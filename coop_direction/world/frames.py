@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from coop_direction.survey.samples import Finding
+
 Floats = NDArray[np.float64]
 
 
@@ -27,6 +29,7 @@ class Frame:
     bytes: int
     states: tuple[str, ...] = ()  # each robot's `State`, "" if unknown; or empty
     faulty: tuple[int, ...] = ()  # robots whose sensor some robot names as faulty
+    finding: Finding | None = None  # where the swarm claims that the source is
 
 
 def named_faulty(names: Sequence[str], accusations: Iterable[Iterable[str]]) -> tuple[int, ...]:

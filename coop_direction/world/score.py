@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
+from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Floats
 from coop_direction.world.roster import Roster
 
@@ -33,6 +34,10 @@ class Outcome:
     min_separation: float | None = None
     connected_fraction: float | None = None
     variances: Floats | None = None  # (n,), as the robots state them
+    finding: Finding | None = None  # the claim that stands
+    findings: tuple[Finding, ...] = ()  # every claim that was made, in order
+    found_time: float | None = None  # when `finding` was first claimed
+    finding_error: float | None = None  # from `finding` to the nearest true source, if any
 
 
 def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
@@ -40,7 +45,12 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
     errors, central, arrived, settled, separations, connected = [], [], [], [], [], []
     distances, times, contacts = [], [], 0
     covered: list[bool] = []
+    found_times, misses, held = [], [], []
     for last in outcomes:
+        if last.finding:
+            found_times.append(last.found_time)
+            misses.append(miss := last.finding_error)
+            held.append(miss is not None and miss <= last.finding.radius)
         covered += _covered(last)
         if len(estimates := last.estimates[last.present]):
             errors.append(_squared_error(estimates, last.truth))
@@ -71,6 +81,12 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
         },
         "true_connectivity": last.true_connectivity,
         "states": dict(zip(roster.ids, last.states, strict=False)),
+        "finding": _stated(last.finding) if last.finding else None,
+        "findings": [_stated(finding) for finding in last.findings],
+        "found": len(held) / len(arrived),
+        "found_time": _median(found_times),
+        "finding_error": _median(misses),
+        "finding_coverage": _mean(held),
     }
     if roster.scenario.moves or roster.tracks:
         summary["source_distance"] = _median(distances)
@@ -82,6 +98,10 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
         summary["min_separation"] = min((s for s in separations if s is not None), default=None)
         summary["connected_fraction"] = _mean(connected)
     return summary
+
+
+def _stated(finding: Finding) -> dict[str, float]:
+    return {key: float(value) for key, value in finding._asdict().items()}
 
 
 def _covered(last: Outcome) -> list[bool]:

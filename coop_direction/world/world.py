@@ -10,8 +10,10 @@ from scipy.spatial import cKDTree
 
 from coop_direction.motion.states import State
 from coop_direction.sensing.lidar import Scan, mount_at
+from coop_direction.survey.samples import Finding
 from coop_direction.world import graphs, kinematics
 from coop_direction.world.arrival import Arrival
+from coop_direction.world.claims import Claims, miss
 from coop_direction.world.contacts import Contacts
 from coop_direction.world.frames import Floats, Frame, named_faulty
 from coop_direction.world.lidar import Lidars
@@ -49,6 +51,7 @@ class Observed(NamedTuple):
     accusations: Sequence[
         Sequence[str]
     ] = ()  # For each robot, the sensors that it names as faulty.
+    findings: Sequence[Finding | None] = ()
 
 
 class World:
@@ -86,6 +89,7 @@ class World:
         self._mean_gradient = np.zeros(scenario.dimensions)
         self.arrival = Arrival(scenario.arrival_distance, self._parameters.safety_distance)
         self.contacts = Contacts(self._parameters, roster.floor)
+        self.claims = Claims(scenario.radius)
         self._measure()
 
     @property
@@ -156,7 +160,13 @@ class World:
             self._measure()
         self._connected_ticks += self._connected
 
+    def note_findings(self, findings: Sequence[Finding | None]) -> None:
+        """Each robot's claim. A frame notes them too, so between frames this only times them."""
+        self.claims.note(self.time, compress(findings, self.present))
+
     def frame(self, observed: Observed) -> Frame:
+        self.note_findings(observed.findings)
+        claim = self.claims.standing
         if self._response:
             self._true_gradients()
         source = self._truth.source(self.time)
@@ -176,6 +186,7 @@ class World:
             bytes=observed.bytes,
             states=self.states(observed),
             faulty=named_faulty(self.roster.names, compress(observed.accusations, self.present)),
+            finding=claim.finding if claim else None,
         )
 
     def states(self, observed: Observed) -> tuple[str, ...]:
@@ -190,6 +201,7 @@ class World:
         states = frame.states
         living = [state for state in states if state != State.ABSENT]
         has_source = np.isfinite(frame.source).all()
+        claim, peak = self.claims.standing, frame.source if has_source else None
         return Outcome(
             ticks=self.tick,
             estimates=frame.estimates,
@@ -208,6 +220,12 @@ class World:
             contacts=self.contacts.count,
             min_separation=self._min_separation if self._min_separation < math.inf else None,
             connected_fraction=self._connected_ticks / self.tick if self.tick else None,
+            finding=frame.finding,
+            findings=tuple(made.finding for made in self.claims.made),
+            found_time=claim.time if claim else None,
+            finding_error=(
+                miss(claim.finding, self.roster.scenario, peak, self.time) if claim else None
+            ),
         )
 
     @property

@@ -167,6 +167,12 @@ def test_states_and_faulty_sensors_come_from_the_diagnostics(tmp_path):
     ]
 
 
+def test_the_finding_comes_from_the_diagnostics_and_goes_when_it_is_withdrawn(tmp_path):
+    messages = [status(t, "/a", finding="4 5 0.5" * (2 <= t < 5)) for t in range(7)]
+    frames = read_bag(write_bag(tmp_path / "bag", messages)).frames
+    assert [frames[at].finding for at in (10, 30, -1)] == [None, (4, 5, 0.5), None]
+
+
 def test_robots_that_have_yet_to_report_are_no_split_swarm(tmp_path):
     messages = [estimate(0, "/b", 1.0)]
     for t in range(5):

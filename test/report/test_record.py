@@ -15,6 +15,7 @@ from records import FIXTURES, about, line_frame, room
 from coop_direction.errors import InputError, RunError
 from coop_direction.report.record import RecordWriter, read_record
 from coop_direction.report.series import Series
+from coop_direction.survey.samples import Finding
 from coop_direction.world.scenario_file import load_scenario
 
 
@@ -29,6 +30,7 @@ def test_frames_come_back_as_they_were_written(tmp_path):
     unknown = {"estimates": np.full((3, 2), np.nan), "true_connectivity": np.nan}
     frames = [line_frame(0.5, **unknown), line_frame(1.0, links=np.empty((0, 2), int))]
     frames += [line_frame(2.0, states=("settled", "", "blocked"), faulty=(2,)), line_frame(2.0)]
+    frames += [line_frame(3.0, finding=Finding(1.5, -2.0, 0.25))] * 2 + [line_frame(4.0)]
     write(tmp_path, frames)
     record = read_record(tmp_path)
     assert (record.ids, record.sensors, record.radius) == (("a", "b", "c"), (0,), 1.5)
@@ -116,6 +118,7 @@ def test_the_writer_keeps_no_frames(tmp_path):
         ('{"poses": [[0, 0, 0, 0]]}', "poses must have the shape"),
         ('{"states": ["settled"]}', "a word for each robot"),
         ('{"faulty": [3]}', "faulty must index"),
+        ('{"finding": [0, 0, -1]}', "finding must be"),
         ('{"time": 0.5}', "backwards"),
         ('{"messages": null}', "int"),
         ("[" * 100_000, "recursion"),
@@ -153,8 +156,8 @@ def test_a_finished_run_that_has_lost_frames_says_so(tmp_path):
 def test_another_format_version_is_refused_by_name(tmp_path):
     folder = shutil.copytree(FIXTURES / "record-v1", tmp_path / "run")
     head = json.loads((folder / "run.json").read_text())
-    (folder / "run.json").write_text(json.dumps({**head, "version": 3}))
-    with pytest.raises(InputError, match="format version 3"):
+    (folder / "run.json").write_text(json.dumps({**head, "version": 4}))
+    with pytest.raises(InputError, match="format version 4"):
         read_record(folder)
 
 
