@@ -48,7 +48,7 @@ def test_a_parameter_file_keeps_every_value(release):
         assert_holds(getattr(found.robot if hasattr(found.robot, key) else found.eigen, key), value)
 
 
-def test_a_record_keeps_every_frame(release, tmp_path):
+def test_a_record_keeps_every_frame(release, tmp_path, capsys):
     folder = shutil.copytree(release / "record", tmp_path / "run")
     record = read_record(folder)
     lines = (folder / "frames.jsonl").read_text().splitlines()
@@ -61,7 +61,10 @@ def test_a_record_keeps_every_frame(release, tmp_path):
                 np.testing.assert_array_equal(getattr(frame, key), np.array(value, dtype=float))
     assert record.summary == json.loads((folder / "summary.json").read_text())
     assert Series(record).rms_error[-1] == pytest.approx(record.summary["rms_error"])
+    assert {frame.finding for frame in record.frames} == {None}
     assert main(["report", str(folder)]) == 0
+    assert main(["report", str(folder), "--samples"]) == 2
+    assert "holds no samples: records keep them from format 3 on" in capsys.readouterr().err
 
 
 def test_a_bag_keeps_its_places_links_estimates_and_counts():

@@ -41,8 +41,8 @@ def execute(arguments: argparse.Namespace) -> int:
     record_run(
         arguments,
         roster,
-        lambda on_frame, on_ticks: simulate(
-            roster, on_frame, on_ticks, arguments.workers, arguments.engine
+        lambda on_frame, on_ticks, on_samples: simulate(
+            roster, on_frame, on_ticks, arguments.workers, arguments.engine, on_samples=on_samples
         ),
     )
     return 0

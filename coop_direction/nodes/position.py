@@ -17,7 +17,7 @@ from coop_direction.nodes.cdr import odometry_fix
 from coop_direction.nodes.radio import best_effort
 from coop_direction.nodes.transforms import Transforms
 from coop_direction.robot.agent import MAX_READINGS, RobotAgent
-from coop_direction.sensing.attitude import IDENTITY, Quaternion, Transform
+from coop_direction.sensing.attitude import IDENTITY, Quaternion, Transform, given_mount
 from coop_direction.sensing.position.locator import Fix, Locator
 from coop_direction.sensing.position.satellites import Receiver, SatelliteFix
 from coop_direction.sensing.stamps import ScanClock
@@ -39,6 +39,7 @@ class PositionInput:
         )
         self._transforms = transforms = Transforms(node, now)
         self._clock, self._scan_clock = node.get_clock(), ScanClock()
+        self._pose_frame = self._reading_frame = ""
         self._instruments: deque[object] = deque(maxlen=8)
         if source == "odom":
             node.create_subscription(Odometry, "odom", self._on_odometry, best_effort(1), raw=True)
@@ -89,6 +90,30 @@ class PositionInput:
             return self._transforms.lacks(*frames)
         return self._locator.warning(now)
 
+    def about_samples(self) -> dict[str, str]:
+        """Values for diagnostics, by which a bag's samples are placed and turned afterwards."""
+        parameters, frame = self._parameters, self._reading_frame
+        values = {"descend": "true"} if parameters.descend else {}
+        if parameters.datum:
+            values["datum"] = " ".join(map(repr, parameters.datum))
+        if frame and (known := self._turn_of(frame)):
+            values["reading_frame"] = frame
+            values["reading_turn"] = " ".join([known[0], *(f"{part:.6f}" for part in known[1])])
+        return values
+
+    def _turn_of(self, frame: str) -> tuple[str, Quaternion] | None:
+        """What the locator takes a reading's frame to be fixed to, and its turn in that."""
+        parameters = self._parameters
+        if frame == parameters.world_frame.lstrip("/"):
+            return "world", IDENTITY.turn
+        if frame in (self._locator.body_frame, parameters.base_frame.lstrip("/")):
+            return "body", IDENTITY.turn
+        if frame == self._pose_frame:
+            yaw = 0.0 if parameters.position_source == "pose" else parameters.origin[2]
+            return "world", given_mount((0.0, 0.0, yaw)).turn
+        mount = self._locator.mount(frame)
+        return None if mount is None else ("body", mount)
+
     def _ros_time(self) -> float:
         return self._clock.now().nanoseconds / 1e9
 
@@ -111,7 +136,7 @@ class PositionInput:
             self._locate(Fix(found.stamp, "", "", *found.transform), found.route)
 
     def _locate(self, fix: Fix, instruments: object = None) -> None:
-        now = self._now()
+        now, self._pose_frame = self._now(), fix.frame.lstrip("/")
         if located := self._locator.locate(now, fix):
             self._scan_clock.note_position(self._ros_time(), fix.stamp)
             self._sense(now, located, instruments)
@@ -169,6 +194,7 @@ class PositionInput:
             now, header, body = self._now(), message.header, message.child_frame_id
             frame, turn = header.frame_id if body else "", message.pose.pose.orientation
             fix = Fix(_seconds(header.stamp), frame, body, (0.0, 0.0, 0.0), _quaternion(turn))
+            self._pose_frame = frame.lstrip("/")
             self._head(now, fix.stamp, self._locator.locate(now, fix))
 
     def _head(self, now: float, stamp: float, located: tuple[Pose, float] | None) -> None:
@@ -184,6 +210,7 @@ class PositionInput:
     def _on_gradient(self, message: Vector3Stamped) -> None:
         stamp, frame = _seconds(message.header.stamp), message.header.frame_id
         now, trust = self._now(), self._agent.trust
+        self._reading_frame = frame.lstrip("/")
         doubted, reckoned = trust.doubt is not None, trust.reckoned_heading(now)
         if reading := self._locator.turn(
             now, stamp, frame, _point(message.vector), doubted, reckoned

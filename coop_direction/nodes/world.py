@@ -4,6 +4,7 @@ It waits until every node has reported and the robots have met their neighbours,
 scenario's duration, and fails by name if a node goes missing.
 """
 
+import functools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from coop_direction.report.running import describe, record_run
 from coop_direction.settings import setting
 from coop_direction.world.frames import Frame
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_log import OnSamples
 from coop_direction.world.score import summarize
 from coop_direction.world.world import World, frame_interval
 
@@ -75,6 +77,7 @@ class WorldNode:
         host: Host,
         on_frame: Callable[[Frame], None],
         on_ticks: Callable[[int], object],
+        on_samples: OnSamples,
         check: Callable[[], None] = lambda: None,
     ) -> dict[str, Any]:
         """The summary. `check` is called all along, and may raise."""
@@ -90,6 +93,7 @@ class WorldNode:
             if host.interrupted:
                 raise KeyboardInterrupt
 
+        self.world.on_samples = on_samples
         count = len(self._roster.ids)
         wait(lambda: not self._missing(), 90 + count)
         self._refuse(self._missing(), "never appeared")
@@ -167,7 +171,7 @@ def build(host: Host) -> None:
         parameters.out,
         parameters.command,
         roster,
-        lambda frames, ticks: world.run(host, frames, ticks),
+        functools.partial(world.run, host),
     )
     print(describe(summary), flush=True)
     host.stop()

@@ -4,7 +4,6 @@ Times are the recorder's, since the robots' clocks may differ by hours.
 """
 
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,8 @@ import numpy as np
 from coop_direction.errors import InputError
 from coop_direction.motion.states import State
 from coop_direction.report.bag_files import losses
-from coop_direction.report.bag_samples import Samples, read_samples
+from coop_direction.report.bag_roster import listed, of_one_swarm
+from coop_direction.report.bag_streams import Streams, read_streams
 from coop_direction.report.record import Record
 from coop_direction.robot.status import Status
 from coop_direction.world import graphs
@@ -31,10 +31,10 @@ Stream = Sequence[tuple[float, Any]]
 
 def read_bag(path: Path, swarm: str | None = None) -> Record:
     """`swarm` picks one, where the bag holds robots of several."""
-    samples = read_samples(path)
-    streams, times = samples.streams, samples.times
-    names = _robots(path, samples, swarm)
-    statuses = [_statuses(samples, name) for name in names]
+    bag = read_streams(path)
+    streams, times = bag.streams, bag.times
+    names = _robots(path, bag, swarm)
+    statuses = [_statuses(bag, name) for name in names]
     newest = [own[-1][1] for own in statuses if own]
 
     def gather(kind: str, width: int) -> Floats:
@@ -48,7 +48,7 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
     stepsizes = np.hstack(
         [_held([(at, [s.stepsize]) for at, s in own], times, 1) for own in statuses]
     )
-    sources = [_position_source(samples, name) for name in names]
+    sources = [_position_source(bag, name) for name in names]
     poses = np.stack([_path(stream, times) for _, stream in sources], 1)
     nodes = [streams[role].get(name, []) for role in ("robot", "eigen") for name in names]
     messages, bytes_ = (
@@ -84,39 +84,30 @@ def read_bag(path: Path, swarm: str | None = None) -> Record:
     )
     settings = {key: value for key in ("swarm", "update") if (value := _agreed(newest, key))}
     radius = _agreed(newest, "radius") or 0
-    notes = (*losses(path), *_notes(samples, names, [kind for kind, _ in sources]))
+    notes = (*losses(path), *_notes(bag, names, [kind for kind, _ in sources]))
     return Record(
         "bag", names, sensors, radius if radius > 0 else None, frames, settings, {}, notes
     )
 
 
-def _robots(path: Path, samples: Samples, swarm: str | None) -> tuple[str, ...]:
-    statuses = samples.streams["robot"]
+def _robots(path: Path, bag: Streams, swarm: str | None) -> tuple[str, ...]:
+    statuses = bag.streams["robot"]
     swarms = {name: own[-1][1].status.swarm for name, own in statuses.items()}
-    names = {*statuses, *samples.streams["estimate"]}
+    names = {*statuses, *bag.streams["estimate"]}
     if not names:
-        if samples.undecodable:
+        if bag.undecodable:
             raise InputError(
-                f"{path}: {samples.undecodable} of its messages cannot be decoded, and no other is "
+                f"{path}: {bag.undecodable} of its messages cannot be decoded, and no other is "
                 "a robot's; if they are compressed, only zstd can be read"
             )
         raise InputError(
             f"{path} holds no robot: record /diagnostics and each robot's estimate topic"
         )
-    known = ", ".join(map(repr, sorted(set(swarms.values())))) or "none"
-    if swarm is not None:
-        names = {name for name in names if swarms.get(name) == swarm}
-        if not names:
-            raise InputError(f"{path} has no robot of the swarm {swarm!r}; its swarms: {known}")
-    elif len(set(swarms.values())) > 1:
-        raise InputError(f"{path} holds several swarms; pick one with --swarm: {known}")
-    return tuple(
-        sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(12), name) + name)
-    )
+    return of_one_swarm(path, names, swarms, swarm)
 
 
-def _statuses(samples: Samples, name: str) -> Stream:
-    return [(time, entry.status) for time, entry in samples.streams["robot"].get(name, [])]
+def _statuses(bag: Streams, name: str) -> Stream:
+    return [(time, entry.status) for time, entry in bag.streams["robot"].get(name, [])]
 
 
 def _agreed(statuses: Sequence[Status], key: str) -> Any:
@@ -144,15 +135,15 @@ def _standing(statuses: Stream, times: Floats) -> list[Status]:
     ]
 
 
-def _position_source(samples: Samples, name: str) -> tuple[str, Stream]:
+def _position_source(bag: Streams, name: str) -> tuple[str, Stream]:
     """The best of what was recorded. Only diagnostics are in the world's frame for sure."""
     reported = [
         (time, status.position)
-        for time, status in _statuses(samples, name)
+        for time, status in _statuses(bag, name)
         if status.position and status.position_age <= _STALE_POSITION
     ]
     for kind in ("diagnostics", "pose", "odom"):
-        if stream := reported if kind == "diagnostics" else samples.streams[kind].get(name):
+        if stream := reported if kind == "diagnostics" else bag.streams[kind].get(name):
             return kind, stream
     return "", []
 
@@ -205,23 +196,18 @@ def _graphs(
     return found
 
 
-def _notes(samples: Samples, names: Sequence[str], sources: Sequence[str]) -> tuple[str, ...]:
+def _notes(bag: Streams, names: Sequence[str], sources: Sequence[str]) -> tuple[str, ...]:
     lacks = {
         "no diagnostics, so no links, stepsize or message counts": [
-            name for name in names if name not in samples.streams["robot"]
+            name for name in names if name not in bag.streams["robot"]
         ],
-        "no estimate": [name for name in names if name not in samples.streams["estimate"]],
+        "no estimate": [name for name in names if name not in bag.streams["estimate"]],
         "no position": [name for name, kind in zip(names, sources, strict=True) if not kind],
         "positions only in the robot's own frame, drawn without its origin": [
             name for name, kind in zip(names, sources, strict=True) if kind in ("odom", "pose")
         ],
     }
-    notes = [
-        f"The bag has {lack}, for {', '.join(own[:5])}"
-        + (f" and {len(own) - 5} more." if len(own) > 5 else ".")
-        for lack, own in lacks.items()
-        if own
-    ]
-    if samples.undecodable:
-        notes.append(f"Left out {samples.undecodable} undecodable or non-finite messages.")
+    notes = [f"The bag has {lack}, for {listed(own)}." for lack, own in lacks.items() if own]
+    if bag.undecodable:
+        notes.append(f"Left out {bag.undecodable} undecodable or non-finite messages.")
     return tuple(notes)

@@ -1,136 +1,253 @@
-"""The swarm's messages in a rosbag2 recording, thinned so that memory does not grow with it."""
+"""Every sample in a rosbag2 recording, placed where its robot believed itself to be.
+
+A robot's `coop/whereabouts` gives its pose at each tick, whatever its position source. Where
+that was not recorded, its diagnostics give one a second. They also say how its sensor is
+mounted. Times are the recorder's.
+"""
 
 import contextlib
 import math
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from coop_direction.errors import InputError
-from coop_direction.report.bag_files import storage_files, unpacked, unpacked_message
-from coop_direction.report.progress import LateBar
-from coop_direction.robot.status import read
+from coop_direction.network.wire import Kind, WireError, unpack
+from coop_direction.report.bag_files import losses
+from coop_direction.report.bag_messages import Bag, Message, open_bag
+from coop_direction.report.bag_roster import listed, of_one_swarm
+from coop_direction.report.bag_streams import TOPICS
+from coop_direction.robot.status import Status, read
+from coop_direction.sensing.attitude import IDENTITY, rotate
+from coop_direction.sensing.slope.messages import decode_whereabouts
+from coop_direction.sensing.slope.parameters import SCALAR_TYPES
 from coop_direction.world.frames import Floats
+from coop_direction.world.sample_log import (
+    LEADING,
+    SCALAR,
+    SampleLog,
+    capacity,
+    gradient_columns,
+    overflow_note,
+    sensor_places,
+)
 
-# A topic's last part, and the type that makes it ours.
-TOPICS = {
-    "estimate": "geometry_msgs/msg/TwistWithCovarianceStamped",
-    "spectrum/algebraic_connectivity": "std_msgs/msg/Float64",
-    "pose": "geometry_msgs/msg/PoseStamped",
-    "odom": "nav_msgs/msg/Odometry",
-    "gradient": "geometry_msgs/msg/Vector3Stamped",
-    "diagnostics": "diagnostic_msgs/msg/DiagnosticArray",
-}
-MAX_FRAMES = 600
-_FRAME_RATE = 10
-
-
-@dataclass(frozen=True)
-class Samples:
-    """`streams[kind][namespace]` holds (time, value) in order, at most one between two `times`.
-
-    A kind is a key of TOPICS, or `robot` or `eigen` for that node's `Entry`.
-    """
-
-    times: Floats
-    streams: dict[str, dict[str, list[tuple[float, Any]]]]
-    undecodable: int
-
-
-def read_samples(path: Path) -> Samples:
-    try:
-        from rosbags.rosbag2 import Reader
-        from rosbags.typesys import Stores, get_typestore
-    except ImportError:
-        raise InputError("reading a bag needs the rosbags library: pip install rosbags") from None
-    # These messages are the same in every distribution, and Humble's bags do not define them.
-    decode = get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr
-    with contextlib.ExitStack() as stack:
-        part = path
-        try:
-            readers = []
-            for part in storage_files(path):
-                readers.append(stack.enter_context(Reader(stack.enter_context(unpacked(part)))))
-            part = path
-            return _thin([reader for reader in readers if reader.message_count], decode)
-        except InputError:
-            raise
-        except Exception as error:  # The library passes on whatever its storage engines raise.
-            raise InputError(
-                f"{part} cannot be read as a bag: {error} If the recorder was killed, "
-                "repair the bag with `ros2 bag reindex` or `mcap recover`."
-            ) from None
+WHEREABOUTS = "coop/whereabouts"
+_FIELDS = {f"{package}/msg/{kind}": field for package, kind, field in SCALAR_TYPES.values()}
+WANTED = (
+    *((kind, TOPICS[kind]) for kind in ("diagnostics", "gradient")),
+    *(("scalar", message_type) for message_type in _FIELDS),
+    (WHEREABOUTS, "std_msgs/msg/UInt8MultiArray"),
+)
+_LONGEST_GAP = 3.0  # seconds between two poses, across which the path is taken to be straight
+_HELD = 1.0  # seconds for which a lone pose stands
+_IN_DOUBT = 1e5  # A robot gives a position that it doubts an age above this.
+_NOWHERE = (math.nan,) * 4
+_LARGEST = 1e30
+_BODIES = ("base_link", "base_footprint")
 
 
-def _thin(readers: list[Any], decode: Any) -> Samples:
-    start = min((reader.start_time for reader in readers), default=0)
-    duration = (max((reader.end_time for reader in readers), default=0) - start) / 1e9
-    count = max(1, min(MAX_FRAMES, math.ceil(duration * _FRAME_RATE)))
-    slots: dict[tuple[str, str], dict[int, tuple[float, Any]]] = defaultdict(dict)
-    undecodable = 0
-    for kind, name, stamp, raw in _messages(readers):
-        time = (stamp - start) / 1e9
-        slot = int(time / duration * count)
-        if kind != "diagnostics":  # Decoded later, if no newer one takes its slot.
-            slots[kind, name][slot] = time, raw
-        elif b"coop_direction " in (raw := unpacked_message(raw)) or raw[:1] != b"\0":
-            message = _decoded(decode, raw, kind)
-            undecodable += message is None
-            for entry in read(message.status if message else ()):
-                if entry.role not in TOPICS:  # A gradient node's is of no use here.
-                    slots[entry.role, entry.name][slot] = time, entry
-    streams: dict[str, dict[str, list[tuple[float, Any]]]] = defaultdict(dict)
-    while slots:
-        (kind, name), own = slots.popitem()
-        samples = [own[slot] for slot in sorted(own)]
-        if kind in TOPICS:
-            samples = [(time, _numbers(kind, _decoded(decode, raw, kind))) for time, raw in samples]
-        if good := [sample for sample in samples if sample[1] is not None]:
-            streams[kind][name] = good
-        undecodable += len(samples) - len(good)
-    return Samples(np.linspace(0, duration, count + 1)[1:], streams, undecodable)
+class _Robot:
+    """What the bag holds of one namespace. Each array is of rows that begin with their time."""
+
+    def __init__(self) -> None:
+        self.status: Status | None = None
+        self.said: dict[str, str] = {}  # its nodes' newest diagnostics
+        self.frames: dict[str, str] = {}  # what it has said of each frame of its readings
+        self.scalars = array("d")
+        self.gradients: dict[str, array[float]] = defaultdict(lambda: array("d"))  # by frame
+        self.whereabouts, self.reported = array("d"), array("d")
+
+    def numbers(self, key: str) -> tuple[float, float] | None:
+        pair = _numbers(self.said.get(key, "").split())
+        return (pair[0], pair[1]) if len(pair) == 2 else None
+
+    def poses_at(self, times: Floats) -> Floats:
+        gap = max(_LONGEST_GAP, self.status.position_timeout if self.status else 0.0)
+        fine, coarse = (_path(own, times, gap) for own in (self.whereabouts, self.reported))
+        # Diagnostics stand in only before the first whereabouts and after the last.
+        stamps = np.array(self.whereabouts[::5])
+        covered = (stamps.min(initial=np.inf) <= times) & (times <= stamps.max(initial=-np.inf))
+        return np.where((covered | np.isnan(coarse[:, 0]))[:, None], fine, coarse)
 
 
-def _messages(readers: list[Any]) -> Iterator[tuple[str, str, int, bytes]]:
-    for reader in readers:
-        ours, connections = {}, []
-        for connection in reader.connections:
-            for kind, message_type in TOPICS.items():
-                if connection.msgtype == message_type and connection.topic.endswith(f"/{kind}"):
-                    ours[connection.id] = kind, connection.topic[: -len(kind) - 1] or "/"
-                    connections.append(connection)
-        if not connections:  # The library would take that to mean all of them.
+def read_bag_samples(path: Path, swarm: str | None = None) -> SampleLog:
+    """A robot with a scalar gives that, and not the gradients that were worked out from it."""
+    with open_bag(path) as bag:
+        robots, left_out = _gather(bag)
+    swarms = {name: robot.status.swarm for name, robot in robots.items() if robot.status}
+    sensing = [name for name, robot in robots.items() if robot.scalars or robot.gradients]
+    # Other programs may have topics of these names too.
+    ours = [name for name in sensing if name in swarms or robots[name].whereabouts]
+    names = of_one_swarm(path, ours, swarms, swarm)
+    if not names:
+        raise InputError(
+            f"{path} holds no samples: record each robot's scalar or gradient and its "
+            f"{WHEREABOUTS}, beside /diagnostics"
+        )
+    chosen = [robots[name] for name in names]
+    stated = [robot.status.dimensions for robot in chosen if robot.status]
+    axes = max((count for count in stated if count in (1, 2, 3)), default=2)
+    scalar = [bool(robot.scalars) for robot in chosen]
+    columns = SCALAR * any(scalar) + gradient_columns(axes) * (not all(scalar))
+    parts = [_rows(index, robot, len(columns), axes) for index, robot in enumerate(chosen)]
+    rows = np.concatenate(parts)
+    rows = rows[np.argsort(rows[:, 1], kind="stable")]
+    notes = [*losses(path), *_notes(names, chosen, parts)]
+    if left_out["damaged"]:
+        notes.append(f"Left out {left_out['damaged']} undecodable or non-finite messages.")
+    if left_out["excess"] or len(rows) > capacity(len(columns)):
+        notes.append(overflow_note(len(columns)))
+    datums = {datum for robot in chosen if (datum := robot.numbers("datum"))}
+    if len(datums) > 1:
+        notes.append("The robots have different datums, so their places do not agree.")
+    return SampleLog(
+        names,
+        columns,
+        rows[: capacity(len(columns))],
+        datums.pop() if len(datums) == 1 else None,
+        calibrated=all(robot.said.get("calibrated") == "true" for robot in chosen),
+        descend=all(robot.said.get("descend") == "true" for robot in chosen),
+        notes=tuple(notes),
+    )
+
+
+def _gather(bag: Bag) -> tuple[dict[str, _Robot], Counter[str]]:
+    robots: dict[str, _Robot] = defaultdict(_Robot)
+    left_out: Counter[str] = Counter()
+    room = capacity(len(SCALAR))
+    for message in bag.messages(WANTED):
+        if message.kind == "diagnostics":
+            for status in bag.statuses(message) or ():
+                _hear_status(robots, message.time, status)
+        elif message.kind == WHEREABOUTS:
+            _hear_whereabouts(robots[message.name], message.time, bag.decoded(message))
+        elif message.kind == "gradient" and robots[message.name].scalars:
             continue
-        total = sum(connection.msgcount for connection in connections)
-        for connection, stamp, raw in LateBar(
-            reader.messages(connections), total=total, unit="message", mininterval=1
-        ):
-            yield *ours[connection.id], stamp, bytes(raw)
+        elif not room:
+            left_out["excess"] += 1
+            break
+        elif _hear_reading(robots[message.name], message, bag.decoded(message)):
+            room -= 1
+        else:
+            left_out["damaged"] += 1
+    return robots, left_out
 
 
-def _decoded(decode: Any, raw: bytes, kind: str) -> Any:
+def _hear_status(robots: dict[str, _Robot], time: float, raw: Any) -> None:
+    for role, name, status, _ in read([raw]):
+        robot = robots[name]
+        robot.said |= {pair.key: pair.value for pair in raw.values}
+        if role != "robot":
+            continue
+        robot.status = status
+        if "reading_turn" in robot.said:
+            robot.frames[robot.said.get("reading_frame", "")] = robot.said["reading_turn"]
+        if status.position_doubt:
+            robot.reported.extend((time, *_NOWHERE))
+        elif status.position and math.isfinite(status.position_age):
+            robot.reported.extend((time - status.position_age, *status.position))
+
+
+def _hear_whereabouts(robot: _Robot, time: float, message: Any) -> None:
+    """Those of another release are passed over, and the diagnostics then serve."""
+    with contextlib.suppress(WireError):
+        envelope = unpack(b"" if message is None else message.data.tobytes())
+        if envelope.kind == Kind.WHEREABOUTS:
+            whereabouts = decode_whereabouts(envelope)
+            pose, age = whereabouts.pose, whereabouts.age
+            robot.whereabouts.extend((time, *_NOWHERE) if age > _IN_DOUBT else (time - age, *pose))
+
+
+def _hear_reading(robot: _Robot, message: Message, decoded: Any) -> bool:
+    if decoded is None:
+        return False
+    if message.kind == "scalar":
+        values = [getattr(decoded, _FIELDS[message.type])]
+    else:
+        values = [decoded.vector.x, decoded.vector.y, decoded.vector.z]
+    if not all(abs(value) < _LARGEST for value in values):
+        return False
+    scalar = message.kind == "scalar"
+    kept = robot.scalars if scalar else robot.gradients[decoded.header.frame_id.lstrip("/")]
+    kept.extend((message.time, *values))
+    return True
+
+
+def _numbers(words: Sequence[str]) -> list[float]:
+    """Empty unless all are finite numbers."""
     try:
-        return decode(unpacked_message(raw), TOPICS[kind])
-    except Exception:  # Which one depends on where the bytes go wrong.
-        return None
+        numbers = list(map(float, words))
+    except ValueError:
+        return []
+    return numbers if all(abs(number) < _LARGEST for number in numbers) else []
 
 
-def _numbers(kind: str, message: Any) -> tuple[float, ...] | None:
-    if message is None:
-        return None
-    numbers: tuple[float, ...] = ()
-    if kind == "estimate":
-        linear = message.twist.twist.linear
-        numbers = linear.x, linear.y, linear.z
-    elif kind == "spectrum/algebraic_connectivity":
-        numbers = (message.data,)
-    elif kind != "gradient":
-        pose = message.pose.pose if kind == "odom" else message.pose
-        at, q = pose.position, pose.orientation
-        yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
-        numbers = at.x, at.y, at.z, yaw
-    return numbers if all(abs(number) < 1e30 for number in numbers) else None
+def _path(stored: "array[float]", times: Floats, gap: float) -> Floats:
+    """Poses at these times, from rows of time, x, y, z and yaw. NaN where none is near."""
+    fixes = np.array(stored).reshape(-1, 5)
+    if not len(fixes):
+        return np.full((len(times), 4), np.nan)
+    fixes = fixes[np.argsort(fixes[:, 0], kind="stable")]
+    after = np.searchsorted(fixes[:, 0], times)
+    first, second = fixes[np.maximum(after - 1, 0)], fixes[np.minimum(after, len(fixes) - 1)]
+    step = second - first
+    step[:, 4] = np.angle(np.exp(1j * step[:, 4]))
+    share = (times - first[:, 0]) / np.where(step[:, 0] > 0, step[:, 0], 1.0)
+    nearest = np.where(share[:, None] < 0.5, first, second)
+    nearest[np.abs(nearest[:, 0] - times) > _HELD] = np.nan
+    bridged = (step[:, 0] > 0) & (step[:, 0] <= gap)
+    return np.where(bridged[:, None], first + share[:, None] * step, nearest)[:, 1:]
+
+
+def _rows(index: int, robot: _Robot, width: int, axes: int) -> Floats:
+    """A scalar goes in the first of `width` values, and a gradient in the last `axes`."""
+    parts = []
+    for frame, stored in ({None: robot.scalars} if robot.scalars else robot.gradients).items():
+        read = np.array(stored).reshape(-1, 2 if frame is None else 4)
+        times, poses = read[:, 0], robot.poses_at(read[:, 0])
+        values, mount = np.full((len(read), width), np.nan), 0j
+        if frame is None:
+            values[:, 0], mount = read[:, 1], complex(*robot.numbers("mount") or (0, 0))
+        else:
+            values[:, -axes:] = _in_the_world(read[:, 1:], robot, frame, poses[:, 3])[:, :axes]
+        sensor = np.full(len(read), index)
+        parts.append(np.column_stack([sensor, times, sensor_places(poses, mount), values]))
+    return np.concatenate(parts)
+
+
+def _in_the_world(vectors: Floats, robot: _Robot, frame: str, yaws: Floats) -> Floats:
+    if (known := _turn(robot, frame)) is None:
+        return np.full_like(vectors, np.nan)
+    on_body, turn = known
+    x, y, z = (vectors @ np.array([rotate(turn, (a, b, c)) for a, b, c in np.eye(3)])).T
+    level = (x + 1j * y) * (np.exp(1j * yaws) if on_body else 1)
+    return np.column_stack([level.real, level.imag, z])
+
+
+def _turn(robot: _Robot, frame: str) -> tuple[bool, Any] | None:
+    """Whether a frame is fixed to the body or to the world, and how it is turned in that."""
+    parent, *words = robot.frames.get(frame, "").split() or [""]
+    if len(turn := _numbers(words)) == 4 and any(turn):
+        return parent == "body", turn
+    if frame in ("", "world") or frame.rpartition("/")[2] in _BODIES:
+        return frame not in ("", "world"), IDENTITY.turn
+    return None
+
+
+def _notes(names: Sequence[str], robots: Sequence[_Robot], parts: Sequence[Floats]) -> list[str]:
+    lacks: dict[str, list[str]] = defaultdict(list)
+    for name, robot, rows in zip(names, robots, parts, strict=True):
+        if np.isnan(rows[:, 2 : len(LEADING)]).any():
+            lacks["Some samples have no place, since the position was lost or in doubt"] += [name]
+        if not robot.whereabouts and robot.reported:
+            lacks[f"The bag has no {WHEREABOUTS}, so places come from one pose a second"] += [name]
+        if robot.scalars and robot.numbers("mount") is None:
+            lacks["The bag does not say where on the body the scalar is sensed"] += [name]
+        if not robot.scalars and any(_turn(robot, frame) is None for frame in robot.gradients):
+            lacks["Gradients in a frame that the robot did not know have no value"] += [name]
+    return [f"{lack}, for {listed(own)}." for lack, own in lacks.items()]

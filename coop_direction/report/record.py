@@ -1,7 +1,8 @@
 """The run record: a folder that is written as the run goes and opens however the run ended.
 
 `run.json` says what was run. `frames.jsonl` has one frame a line, where a key that is left out
-keeps its last value and null is NaN. `summary.json` appears only when the run has finished.
+keeps its last value and null is NaN. `samples.f64` has every reading, as rows of doubles.
+`summary.json` appears only when the run has finished.
 
 Format 2 added a frame's `states` and `faulty`, and `arguments`, `floor` and `datum` in
 `run.json`. Format 3 added a frame's `finding`, and the samples, which `record_samples` reads.
@@ -16,7 +17,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,11 +26,13 @@ from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
 from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Floats, Frame
+from coop_direction.world.sample_log import LEADING, SampleLog, SampleWriter, stored_rows
 
 FORMAT = "coop-direction run"
 FORMAT_VERSION = 3
-RUN, FRAMES, SUMMARY = "run.json", "frames.jsonl", "summary.json"
+RUN, FRAMES, SAMPLES, SUMMARY = "run.json", "frames.jsonl", "samples.f64", "summary.json"
 FIGURE, PAGE = "figure.png", "report.html"
+UNFINISHED = "The run did not finish. This is what it recorded."
 MAX_BYTES = 2_000_000_000
 # Unchanged keys cost no bytes, so the file's size does not bound the work of a report.
 MAX_ROBOT_FRAMES = 10_000_000
@@ -56,7 +59,7 @@ class Record:
     written_by: str = __version__
     arguments: tuple[str, ...] = ()  # What follows the command to repeat the run, if it is short.
     floor: FloorPlan | None = None
-    datum: tuple[float, float] | None = None  # Where a field that was measured in degrees lies.
+    datum: tuple[float, float] | None = None  # the latitude and longitude of the origin
 
     def number(self, key: str) -> float | None:
         """From the summary, or else the scenario."""
@@ -68,33 +71,49 @@ class Record:
         return len(self.frames[0].truth) if self.frames else 0
 
 
+class Head(NamedTuple):
+    """What `run.json` says."""
+
+    record: Record  # with no frames
+    samples: SampleLog | None  # with no rows; None if the record keeps none
+    first: Mapping[str, Any]  # what the first frame lacks in an older format
+
+
 class RecordWriter:
-    """Claims `folder` when it is made. `about` has command, scenario, ids, sensors and radius."""
+    """Claims `folder` when it is made. `about` has command, scenario, ids, sensors and radius.
+
+    `samples` says what the rows of `add_samples` hold.
+    """
 
     def __init__(
         self,
         folder: str | os.PathLike[str],
         about: Mapping[str, Any],
         floor: FloorPlan | None = None,
+        samples: SampleLog | None = None,
     ) -> None:
         self._folder = Path(folder)
         self._last: dict[str, Any] = {}
         head = {"format": FORMAT, "version": FORMAT_VERSION, "written_by": __version__, **about}
+        head["samples"] = None if samples is None else _described(samples)
         text = json.dumps({**head, "floor": floor and _stored(floor)}, indent=1, allow_nan=False)
         if os.path.lexists(folder) and not self._folder.is_dir():
             raise InputError(f"{folder} is not a folder")
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
-            for name in (RUN, FRAMES, SUMMARY, FIGURE, PAGE):
+            for name in (RUN, FRAMES, SAMPLES, SUMMARY, FIGURE, PAGE):
                 if os.path.lexists(self._folder / name):
                     raise FileExistsError(0, "", name)
             # Of two runs that start at once, only one can create this file.
             self._frames = (self._folder / FRAMES).open("x", encoding="utf-8")
+            self._samples = (self._folder / SAMPLES).open("xb")
         except FileExistsError as error:
             raise InputError(
                 f"{folder} already holds a run or its {Path(error.filename).name}, "
                 "which is never overwritten; choose another folder"
             ) from None
+        values = 0 if samples is None else len(samples.columns)
+        self.add_samples = SampleWriter(self._samples.write, values).add
         self._write(RUN, text)
 
     def __enter__(self) -> "RecordWriter":
@@ -102,9 +121,10 @@ class RecordWriter:
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self._frames.close()
+        self._samples.close()
         if isinstance(error, Exception) and not self._last:
             # A run that could not start must not block the next try.
-            for name in (RUN, FRAMES):
+            for name in (RUN, FRAMES, SAMPLES):
                 (self._folder / name).unlink(missing_ok=True)
 
     def add(self, frame: Frame) -> None:
@@ -119,10 +139,12 @@ class RecordWriter:
             if key not in self._last or not np.array_equal(value, self._last[key], equal_nan=True):
                 self._last[key] = value
                 changed[key] = _plain(value.round(6) if key == "poses" else value)
+        self._samples.flush()
         self._frames.write(json.dumps(changed, separators=(",", ":")) + "\n")
         self._frames.flush()
 
     def finish(self, summary: Mapping[str, Any]) -> None:
+        self._samples.flush()
         self._write(SUMMARY, json.dumps(dict(summary), indent=1, allow_nan=False))
 
     def _write(self, name: str, text: str) -> None:
@@ -139,6 +161,20 @@ def _plain(value: Floats) -> Any:
         if np.isfinite(value).all()
         else np.ma.array(value, mask=~np.isfinite(value)).tolist()
     )
+
+
+def _described(samples: SampleLog) -> dict[str, Any]:
+    columns = [*LEADING, *samples.columns]
+    return {"columns": columns, "calibrated": samples.calibrated, "descend": samples.descend}
+
+
+def _empty_log(described: Mapping[str, Any], record: Record) -> SampleLog:
+    columns = tuple(map(str, described["columns"]))
+    leading, values = columns[: len(LEADING)], columns[len(LEADING) :]
+    if leading != LEADING or not values or not all(name.isidentifier() for name in values):
+        raise ValueError(f"the samples' columns must be {', '.join(LEADING)} and the values")
+    flags = bool(described["calibrated"]), bool(described["descend"])
+    return SampleLog(record.ids, values, stored_rows(b"", len(values)), record.datum, *flags)
 
 
 def _stored(floor: FloorPlan) -> dict[str, Any]:
@@ -168,13 +204,12 @@ def _migrated(head: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         head = {**head, "scenario": {"arrival_distance": head["radius"], **head["scenario"]}}
         first |= {"states": (), "faulty": ()}
     if head["version"] < 3:
-        head = {**head, "sample_columns": None}
+        head = {**head, "samples": None}
         first |= {"finding": None}
     return head, first
 
 
-def read_record(folder: str | os.PathLike[str]) -> Record:
-    folder = Path(folder)
+def read_head(folder: Path) -> Head:
     if not (folder / RUN).is_file():
         raise InputError(f"{folder} is not a run record: it has no {RUN}")
     head = _read_object(folder / RUN)
@@ -197,12 +232,20 @@ def read_record(folder: str | os.PathLike[str]) -> Record:
         origin = str(head.get("written_by", "")), tuple(map(str, head.get("arguments", ())))
         floor = _floor(head["floor"]) if head.get("floor") else None
         datum = (float(head["datum"][0]), float(head["datum"][1])) if head.get("datum") else None
+        record = Record(*about, (), scenario, None, (), *origin, floor, datum)
+        samples = _empty_log(head["samples"], record) if head["samples"] else None
     except (*_MALFORMED, IndexError) as error:
         raise InputError(f"{folder / RUN} is damaged: {_cause(error)}") from None
+    return Head(record, samples, first)
+
+
+def read_record(folder: str | os.PathLike[str]) -> Record:
+    folder = Path(folder)
+    record, _, first = read_head(folder)
     summary = _read_object(folder / SUMMARY) if (folder / SUMMARY).exists() else None
-    notes = ("The run did not finish. This is what it recorded.",) if summary is None else ()
-    frames = tuple(_read_frames(folder / FRAMES, len(ids), first))
-    record = Record(*about, frames, scenario, summary, notes, *origin, floor, datum)
+    notes = (UNFINISHED,) if summary is None else ()
+    frames = tuple(_read_frames(folder / FRAMES, len(record.ids), first))
+    record = dataclasses.replace(record, frames=frames, summary=summary, notes=notes)
     ran = (record.number("ticks") or 0) / (record.number("rate") or 1)
     if (kept := frames[-1].time if frames else 0.0) < ran * (1 - 1e-9):
         note = f"{FRAMES} has been cut short: it ends at {kept:g} s of {ran:g} s."

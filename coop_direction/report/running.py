@@ -15,11 +15,12 @@ from coop_direction.report.repeat import shortest_arguments
 from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Frame
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_log import OnSamples
+from coop_direction.world.sampling import empty_log
 from coop_direction.world.scenario_file import as_plain
-from coop_direction.world.truth import field_datum
 
-Engine = Callable[[Callable[[Frame], None], Callable[[int], object]], dict[str, Any]]
-"""Runs with a frame sink and a counter of ticks, and gives the summary."""
+Engine = Callable[[Callable[[Frame], None], Callable[[int], object], OnSamples], dict[str, Any]]
+"""Runs with a frame sink, a counter of ticks and a sample sink, and gives the summary."""
 
 # `ros2 launch` shows nothing of a line until it ends.
 _PROGRESS_IN_A_LOG = {"mininterval": 5, "bar_format": "{l_bar}{bar}{r_bar}\n"}
@@ -27,16 +28,17 @@ _PROGRESS_IN_A_LOG = {"mininterval": 5, "bar_format": "{l_bar}{bar}{r_bar}\n"}
 
 def record_run(out: str | None, command: str, roster: Roster, engine: Engine) -> dict[str, Any]:
     folder = Path(out or f"runs/{datetime.now():%Y%m%d-%H%M%S-%f}")
+    samples = empty_log(roster)
     about = {
         "command": command,
         "scenario": as_plain(roster.scenario),
         "ids": list(roster.ids),
         "sensors": roster.sensors.tolist(),
         "radius": roster.scenario.radius,
-        "datum": field_datum(roster.scenario),
+        "datum": samples.datum,
         "arguments": shortest_arguments(roster.scenario, command),
     }
-    with RecordWriter(folder, about, roster.floor) as writer:
+    with RecordWriter(folder, about, roster.floor, samples) as writer:
         try:
             with tqdm(
                 total=roster.ticks * roster.scenario.trials,
@@ -44,7 +46,7 @@ def record_run(out: str | None, command: str, roster: Roster, engine: Engine) ->
                 unit="tick",
                 **({} if sys.stderr.isatty() else _PROGRESS_IN_A_LOG),
             ) as progress:
-                summary = engine(writer.add, progress.update)
+                summary = engine(writer.add, progress.update, writer.add_samples)
         except KeyboardInterrupt:
             print(f"The record so far is in {folder}", file=sys.stderr)
             raise

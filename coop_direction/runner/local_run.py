@@ -16,6 +16,7 @@ from coop_direction.runner.isolation import private_domain
 from coop_direction.runner.processes import Children
 from coop_direction.runner.simulation import Simulation
 from coop_direction.world.frames import Frame
+from coop_direction.world.sample_log import OnSamples
 
 _WORLD_COST = 0.33  # of the CPU that its robots take
 
@@ -25,6 +26,7 @@ def run_locally(
     processes: int | None,
     on_frame: Callable[[Frame], None],
     on_ticks: Callable[[int], object],
+    on_samples: OnSamples,
 ) -> dict[str, Any]:
     """The robots are shared among `processes`, this one included. With None, a child has all."""
     with private_domain() as environment, tempfile.TemporaryDirectory() as folder:
@@ -38,7 +40,7 @@ def run_locally(
                 host_swarm(host, host.guest("swarm_0", "/"), roster, (0.0, edges[0]))
             node = host.guest("world", "/", simulation.sim_time)
             world = WorldNode(node, roster, simulation.poses)
-            return world.run(host, on_frame, on_ticks, children.check)
+            return world.run(host, on_frame, on_ticks, on_samples, children.check)
 
 
 def _edges(processes: int) -> list[float]:

@@ -12,6 +12,7 @@ from coop_direction.sim.curves import Tracer
 from coop_direction.sim.loop import Loop
 from coop_direction.world.frames import Frame
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_log import OnSamples
 from coop_direction.world.score import Outcome, summarize
 
 ENGINES = ("auto", "agents", "batch")
@@ -28,13 +29,15 @@ def simulate(
     workers: int = 1,
     engine: str = "auto",
     tracer: Tracer | None = None,
+    on_samples: OnSamples | None = None,
 ) -> dict[str, Any]:
-    """The summary. `on_frame` sees the last trial; `on_ticks` counts the ticks of all trials."""
+    """The summary. `on_frame` and `on_samples` see the last trial, and `on_ticks` counts all."""
     engine = choose_engine(roster, engine)
     if engine == "batch":
-        outcomes = batch.run(roster, range(roster.scenario.trials), on_frame, on_ticks, tracer)
+        trials = range(roster.scenario.trials)
+        outcomes = batch.run(roster, trials, on_frame, on_ticks, tracer, on_samples)
     else:
-        outcomes = _agent_trials(roster, on_frame, on_ticks, workers, tracer)
+        outcomes = _agent_trials(roster, on_frame, on_ticks, workers, tracer, on_samples)
     return {**summarize(roster, outcomes), "engine": engine}
 
 
@@ -62,6 +65,7 @@ def _agent_trials(
     on_ticks: OnTicks | None,
     workers: int,
     tracer: Tracer | None,
+    on_samples: OnSamples | None,
 ) -> Iterator[Outcome]:
     last = roster.scenario.trials - 1
     if last:
@@ -75,7 +79,7 @@ def _agent_trials(
                     yield outcome
                 if on_ticks:
                     on_ticks(len(trials) * roster.ticks)
-    yield _one_trial(roster, last, tracer, on_frame, on_ticks)[0]
+    yield _one_trial(roster, last, tracer, on_frame, on_ticks, on_samples)[0]
 
 
 def _one_trial(
@@ -84,8 +88,10 @@ def _one_trial(
     tracer: Tracer | None,
     on_frame: OnFrame | None = None,
     on_ticks: OnTicks | None = None,
+    on_samples: OnSamples | None = None,
 ) -> tuple[Outcome, Tracer | None]:
     loop = Loop(roster, trial)
+    loop.world.on_samples = on_samples
 
     def show(frame: Frame) -> None:
         if tracer:

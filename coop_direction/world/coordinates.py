@@ -1,6 +1,7 @@
 """Positions from tables, in metres or in longitude and latitude, as metres in one frame."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,22 +28,29 @@ def read_positions(
 
     With `missing`, a row that lacks any coordinate is NaN. With `flat`, heights are not read.
     """
-    in_degrees = ["lon" in table for table in tables]
-    if any(in_degrees) and not all(in_degrees):
-        degrees, metres = tables[in_degrees.index(True)], tables[in_degrees.index(False)]
+    geographic = ["lon" in table for table in tables]
+    if any(geographic) and not all(geographic):
+        degrees, metres = tables[geographic.index(True)], tables[geographic.index(False)]
         raise InputError(f"{metres.path} is in metres, but {degrees.path} is in degrees")
     positions = np.concatenate([_coordinates(table, missing, flat) for table in tables])
-    if in_degrees[0] and missing:  # Receivers log 0, 0 while they have no fix.
+    if geographic[0] and missing:  # Receivers log 0, 0 while they have no fix.
         positions[~positions[:, :2].any(axis=1)] = np.nan
     known = ~np.isnan(positions).any(axis=1)
     positions[~known] = np.nan
-    if not (in_degrees[0] and known.any()):
+    if not (geographic[0] and known.any()):
         return positions, None
     # Values that occur, since an average of longitudes fails across the 180th meridian.
     lon, lat = np.sort(positions[known, :2], axis=0)[known.sum() // 2].tolist()
     datum = datum or (lat, lon)
-    positions[known, :2] = _project(positions[known, :2], datum, tables[0].path)
+    positions[known, :2] = np.column_stack(
+        _projection(datum, tables[0].path)(*positions[known, :2].T)
+    )
     return positions, datum
+
+
+def in_degrees(places: Floats, datum: Datum) -> Floats:
+    """(n, 2) metres east and north of the datum, as longitudes and latitudes."""
+    return np.column_stack(_projection(datum, "the datum")(*places.T, inverse=True))
 
 
 def _coordinates(table: Table, missing: bool, flat: bool) -> Floats:
@@ -56,13 +64,12 @@ def _coordinates(table: Table, missing: bool, flat: bool) -> Floats:
     return positions
 
 
-def _project(degrees: Floats, datum: Datum, path: str) -> Floats:
-    """Metres east and north of the datum."""
+def _projection(datum: Datum, path: str) -> Any:
+    """From degrees to metres east and north of the datum."""
     try:
         import pyproj
     except ImportError:
         raise InputError(
             f"{path}: longitude and latitude need pyproj; install python3-pyproj or the geo extra"
         ) from None
-    projection = pyproj.Proj(proj="aeqd", lat_0=datum[0], lon_0=datum[1], ellps="WGS84")
-    return np.column_stack(projection(degrees[:, 0], degrees[:, 1]))
+    return pyproj.Proj(proj="aeqd", lat_0=datum[0], lon_0=datum[1], ellps="WGS84")

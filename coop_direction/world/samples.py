@@ -45,6 +45,7 @@ class Sampled:
         version = (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
         self._survey = _read_once(path.absolute(), version, path, smoothing, height, datum)
         self._step = 1e-6 * abs(self._survey.extent)
+        self.datum = self._survey.datum
         self._sign = sign
         self._warned = False
         _fit(self._survey, 0)

@@ -38,7 +38,7 @@ class Survey:
     ) -> None:
         self.path, self._smoothing = path, smoothing
         table, column = _open(path)
-        positions, _ = read_positions([table], datum=datum, flat=True)
+        positions, self.datum = read_positions([table], datum=datum, flat=True)
         values = table.numbers(column, missing=True)
         if (huge := np.abs(values) > MAX_VALUE).any():
             raise table.refusal(int(huge.argmax()), column, f"must be within ±{MAX_VALUE:g}")

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from coop_direction.motion.states import State
@@ -20,6 +21,7 @@ from coop_direction.world.lidar import Lidars
 from coop_direction.world.positioning import Positioning
 from coop_direction.world.profiles import TURRETS
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_log import OnSamples, sensor_places
 from coop_direction.world.scalars import ScalarResponse
 from coop_direction.world.score import Outcome
 from coop_direction.world.sensors import CentralServer, SensorBank
@@ -89,6 +91,8 @@ class World:
         self._mean_gradient = np.zeros(scenario.dimensions)
         self.arrival = Arrival(scenario.arrival_distance, self._parameters.safety_distance)
         self.contacts = Contacts(self._parameters, roster.floor)
+        self.on_samples: OnSamples | None = None
+        self._mount = complex(*scenario.gradient_parameters().mount) if scenario.scalar else 0j
         self.claims = Claims(scenario.radius)
         self._measure()
 
@@ -119,7 +123,15 @@ class World:
                     1j * wheels.heading_errors[sensors]
                 )
                 values = np.dstack([turned.real, turned.imag, values[..., 2:]])
+        self.keep(sensors[taken[0]], values[taken])
         return list(zip(sensors[taken[0]].tolist(), values[taken].tolist(), strict=True))
+
+    def keep(self, robots: NDArray[np.intp], values: Floats) -> None:
+        """Hand this tick's readings to `on_samples`, at the poses that the robots were told."""
+        if self.on_samples and len(robots):
+            places = sensor_places(self.positioning.poses[robots], self._mount)
+            times = np.full(len(robots), self.time)
+            self.on_samples(np.column_stack([robots, times, places, values]))
 
     def _true_gradients(self) -> Floats:
         """At the sensors. Their mean is what the swarm is to learn."""

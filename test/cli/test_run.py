@@ -11,6 +11,7 @@ import pytest
 
 from coop_direction.cli.main import main
 from coop_direction.report.record import read_record
+from coop_direction.report.record_samples import read_record_samples
 
 COMMAND = [sys.executable, "-m", "coop_direction", "run"]
 
@@ -78,6 +79,9 @@ def test_real_nodes_learn_and_every_eigen_node_finds_the_line_s_connectivity(
     assert list(summary["algebraic_connectivity"].values()) == pytest.approx(
         [2 - 2 * math.cos(math.pi / 5)] * 5
     )
+    samples = read_record_samples(tmp_path / summary["out"])
+    assert (len(samples), samples.places.any()) == (50, False)
+    assert samples.values.mean(axis=0) == pytest.approx([-1, 2], abs=0.05)
     assert 0 <= summary["missed_ticks"] <= 1
     assert (tmp_path / summary["out"] / "figure.png").stat().st_size > 10_000
 

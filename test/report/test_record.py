@@ -14,6 +14,7 @@ from records import FIXTURES, about, line_frame, room
 
 from coop_direction.errors import InputError, RunError
 from coop_direction.report.record import RecordWriter, read_record
+from coop_direction.report.record_samples import read_record_samples
 from coop_direction.report.series import Series
 from coop_direction.survey.samples import Finding
 from coop_direction.world.scenario_file import load_scenario
@@ -40,7 +41,9 @@ def test_frames_come_back_as_they_were_written(tmp_path):
     assert "NaN" not in (tmp_path / "frames.jsonl").read_text()
 
 
-@pytest.mark.parametrize("name", ["run.json", "frames.jsonl", "figure.png", "report.html"])
+@pytest.mark.parametrize(
+    "name", ["run.json", "frames.jsonl", "samples.f64", "figure.png", "report.html"]
+)
 def test_nothing_that_a_run_would_write_is_overwritten(tmp_path, name):
     (tmp_path / name).write_text("mine")
     with pytest.raises(InputError, match="never overwritten"):
@@ -97,6 +100,7 @@ def test_a_killed_simulation_leaves_a_record_that_opens(tmp_path, stop):
         process.send_signal(stop)
     record = read_record(tmp_path)
     assert len(record.frames) >= 2
+    assert read_record_samples(tmp_path).times[-1] > record.frames[-1].time - 5
     assert record.summary is None
 
 

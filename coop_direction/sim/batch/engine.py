@@ -25,6 +25,7 @@ from coop_direction.sim.batch.rate import LearningRates
 from coop_direction.sim.curves import Tracer
 from coop_direction.world.frames import Floats, Frame
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_log import OnSamples
 from coop_direction.world.score import Outcome
 from coop_direction.world.sensors import CentralServer, SensorBank
 from coop_direction.world.truth import Truth
@@ -124,6 +125,8 @@ class Batch:
             taken = taken & here
             self._gradients = gradients[here] if here.any() else self._gradients
         self._central.hear(taken, readings)
+        if world.on_samples:
+            world.keep(sensors[taken[-1]], readings[-1, taken[-1]])
         if self._rates:
             self.learning_rates = self._rates.at(world.tick, self.radio)
         self.rule.step(
@@ -180,13 +183,15 @@ def run(
     on_frame: Callable[[Frame], None] | None = None,
     on_ticks: Callable[[int], object] | None = None,
     tracer: Tracer | None = None,
+    on_samples: OnSamples | None = None,
 ) -> Iterator[Outcome]:
-    """Each trial's outcome. `on_frame` sees the last trial."""
+    """Each trial's outcome. `on_frame` and `on_samples` see the last trial."""
     size, interval = batch_size(roster), frame_interval(roster)
     for first in range(0, len(trials), size):
         chosen = trials[first : first + size]
         batch = Batch(roster, chosen)
         world = batch.world
+        world.on_samples = on_samples if chosen[-1] == trials[-1] else None
         while not world.finished:
             batch.step()
             shown = world.tick % interval == 0 or world.finished
