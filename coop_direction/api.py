@@ -1,12 +1,14 @@
-"""The Python API: simulate a swarm, sweep its settings, and write an update rule.
+"""The Python API: simulate a swarm, sweep its settings, locate a source, and write a rule.
 
 Keyword options are the scenario's keys, as in docs/reference/scenarios.md.
 Bad ones raise `InputError`.
 """
 
+import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,24 +19,33 @@ from coop_direction.learning.parameters import LearningParameters
 from coop_direction.learning.rule import Belief, Heard, Tick, UpdateRule
 from coop_direction.matrix.local import solve as eigenpairs
 from coop_direction.network.wire import Reader, WireError
+from coop_direction.report.locating import Location, locate_in, read_samples
 from coop_direction.sim import trials
 from coop_direction.sim.curves import Tracer
 from coop_direction.sim.sweep import Sweep
+from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Floats, Frame
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_arrays import log_of_arrays
+from coop_direction.world.sample_log import SampleLog, SampleWriter, stored_rows
+from coop_direction.world.sampling import empty_log
 from coop_direction.world.scenario_file import load_scenario
 
 __all__ = [
     "Belief",
+    "Finding",
     "Heard",
     "InputError",
     "LearningParameters",
+    "Location",
     "Reader",
     "Result",
+    "SampleLog",
     "Tick",
     "UpdateRule",
     "WireError",
     "eigenpairs",
+    "locate",
     "make_rule",
     "simulate",
     "sweep",
@@ -58,6 +69,8 @@ class Result:
     curve_times: Floats  # (points,), s
     error_curves: Floats  # (trials, points): the RMS error of the robots
     central_curves: Floats  # (trials, points); NaN unless the truth is constant
+    samples: SampleLog
+    finding: Finding | None  # the swarm's claim at the end
 
     @property
     def errors(self) -> Floats:
@@ -72,7 +85,9 @@ def simulate(
     roster = Roster(load_scenario(scenario, {key: _plain(value) for key, value in options.items()}))
     frames: list[Frame] = []
     tracer = Tracer(roster)
-    summary = trials.simulate(roster, frames.append, None, workers, engine, tracer)
+    log, stored = empty_log(roster), bytearray()
+    writer = SampleWriter(stored.extend, len(log.columns))
+    summary = trials.simulate(roster, frames.append, None, workers, engine, tracer, writer.add)
     return Result(
         summary,
         roster.ids,
@@ -81,7 +96,44 @@ def simulate(
         np.array([frame.estimates for frame in frames]),
         np.array([frame.truth for frame in frames]),
         *tracer.curves(),
+        dataclasses.replace(log, rows=stored_rows(stored, len(log.columns))),
+        frames[-1].finding,
     )
+
+
+def locate(
+    samples: Any,
+    values: Any = None,
+    *,
+    ids: Any = None,
+    times: Any = None,
+    x: str | None = None,
+    y: str | None = None,
+    value: str | None = None,
+    gradient: Sequence[str] = (),
+    calibrated: bool = False,
+    descend: bool = False,
+    swarm: str | None = None,
+) -> Location:
+    """Where the source is, as `coop-direction locate` says. Writes no file.
+
+    `samples` is the path of a table, a run record or a bag, or the `samples` of a `Result`.
+    Or it is (n, 2) places in metres, with (n,) scalars or (n, 2) gradients as `values`, and
+    perhaps the `ids` of their sensors and their `times`.
+    """
+    columns = {"x": x, "y": y, "value": value}
+    columns |= zip(("gradient_x", "gradient_y"), gradient, strict=False)
+    named = {key: heading for key, heading in columns.items() if heading}
+    filed = isinstance(samples, (str, os.PathLike))
+    if named and not filed:
+        raise InputError("x, y, value and gradient name the columns of a file")
+    if not (filed or isinstance(samples, SampleLog)):
+        log = log_of_arrays(samples, values, ids, times)
+    elif any(array is not None for array in (values, ids, times)):
+        raise InputError("values, ids and times go only with an array of places")
+    else:
+        log = read_samples(Path(samples), named, swarm) if filed else samples
+    return locate_in(log, samples if filed else "samples", calibrated, descend)
 
 
 def sweep(

@@ -16,7 +16,8 @@ from coop_direction.report.bag import read_bag
 from coop_direction.report.export import write_csv
 from coop_direction.report.figure import draw
 from coop_direction.report.page import render_page
-from coop_direction.report.record import PAGE, RUN, Record, read_record
+from coop_direction.report.record import Record, read_record
+from coop_direction.report.record_files import PAGE, RUN
 from coop_direction.report.recordings import find_recording, recorded_samples
 
 # Option: the ending of its file, what it holds, and what writes it.

@@ -24,14 +24,13 @@ import numpy as np
 from coop_direction import __version__
 from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
+from coop_direction.report.record_files import FIGURE, FRAMES, PAGE, RUN, SAMPLES, SUMMARY
 from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Floats, Frame
 from coop_direction.world.sample_log import LEADING, SampleLog, SampleWriter, stored_rows
 
 FORMAT = "coop-direction run"
 FORMAT_VERSION = 3
-RUN, FRAMES, SAMPLES, SUMMARY = "run.json", "frames.jsonl", "samples.f64", "summary.json"
-FIGURE, PAGE = "figure.png", "report.html"
 UNFINISHED = "The run did not finish. This is what it recorded."
 MAX_BYTES = 2_000_000_000
 # Unchanged keys cost no bytes, so the file's size does not bound the work of a report.

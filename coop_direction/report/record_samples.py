@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from coop_direction.errors import InputError
-from coop_direction.report.record import RUN, SAMPLES, SUMMARY, UNFINISHED, read_head
+from coop_direction.report.record import UNFINISHED, read_head
+from coop_direction.report.record_files import RUN, SAMPLES, SUMMARY
 from coop_direction.world.sample_log import (
     MAX_BYTES,
     SampleLog,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from coop_direction.errors import InputError
 from coop_direction.report.bag_files import is_bag
-from coop_direction.report.record import FRAMES, RUN, SAMPLES, SUMMARY
+from coop_direction.report.record_files import FRAMES, RUN, SAMPLES, SUMMARY
 from coop_direction.world.sample_log import SampleLog
 
 
@@ -22,11 +22,11 @@ def find_recording(path: Path) -> Path | None:
 
 
 def recorded_samples(recording: Path, swarm: str | None = None) -> SampleLog:
-    """Never empty."""
+    """Never empty. The readers are imported late, since a table needs neither."""
     if (recording / RUN).exists():
         from coop_direction.report.record_samples import read_record_samples
 
         return read_record_samples(recording)
-    from coop_direction.report.bag_samples import read_bag_samples  # Slow to import.
+    from coop_direction.report.bag_samples import read_bag_samples
 
     return read_bag_samples(recording, swarm)

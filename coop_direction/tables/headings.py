@@ -25,6 +25,7 @@ _AXIS = (
     ".*(position|translation){0} (gt|true|groundtruth|world|map|global|utm)p?{0} "
     "p([a-z]{{2}}[rwg])?{0} t{0} d{0} {0}offset|offset{0}"
 )
+_GRADIENT = "gradient{0} grad{0} {0}grad(ient)? slope{0} .*vector{0} d[a-z]+d{0} g{0}"
 # Patterns for a heading's letters and digits. Earlier ones win when a table has several.
 SPELLINGS = {
     "id": f"id {_BEARERS.replace(' ', 'id ')}id individuallocalidentifier name "
@@ -40,6 +41,8 @@ SPELLINGS = {
     "date": "date day",
     "frame": "frame tick step framenumber",
     "value": "value val reading measurement concentration intensity signal",
+    "sensor": " ".join(f"{bearer}(id|name)?" for bearer in ("sensor", "robot", "node", "mote")),
+    **{f"gradient_{axis}": _GRADIENT.format(axis) for axis in "xyz"},
 }
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:[ _]in)?[ _/]+([^ _/]+)")
@@ -57,12 +60,25 @@ def match_headings(cells: list[str], name: str) -> list[Heading]:
     found = []
     for index, cell in enumerate(cells):
         word, unit = _split_unit(cell.lower(), name) if len(cell) <= 80 else ("0", "")
-        word = re.sub(r"[\W_]", "", word)
+        word = _letters(word)
         ranks = (rank for rank, each in enumerate(spellings) if re.fullmatch(each, word))
         if (word or index == 0) and (rank := next(ranks, None)) is not None:
             found.append(Heading(index, rank, unit))
     best = min((heading.rank for heading in found), default=0)
     return [heading for heading in found if heading.rank == best]
+
+
+def match_given(cells: list[str], name: str, heading: str) -> list[Heading]:
+    """The cells that are the heading that a user gave for `name`: exactly, or else loosely."""
+    spellings = (str.strip, _letters, lambda cell: _letters(_split_unit(cell.lower(), name)[0]))
+    for spell in spellings:
+        if found := [at for at, cell in enumerate(cells) if spell(cell) == spell(heading) != ""]:
+            return [Heading(at, 0, _split_unit(cells[at].lower(), name)[1]) for at in found]
+    return []
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
 
 
 def _split_unit(heading: str, name: str) -> tuple[str, str]:

@@ -85,6 +85,30 @@ def split_rows(
         yield number, cells
 
 
+def even_columns(lines: list[str], separator: str, width: int) -> list[list[str]] | None:
+    """Every column, if each line is a row of `width` cells. Much faster than `split_rows`."""
+    text = "\n".join(lines)
+    if separator == TABS or (separator == SPACES and '"' in text):
+        return None
+    if any(mark in text for mark in "#%`/") and any(map(is_note, lines)):
+        return None
+    rows: Iterator[list[str]] = map(str.split, lines)
+    if separator != SPACES:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    cells: list[str] = []
+    try:
+        for row in rows:
+            if len(row) != width:
+                return None
+            cells += row
+    except csv.Error:
+        return None
+    if len(cells) != width * len(lines):  # A quoted cell has run on into the next line.
+        return None
+    columns = [list(map(str.strip, cells[at::width])) for at in range(width)]
+    return columns if any(map(all, columns)) else None  # Otherwise a row may be blank.
+
+
 def _with_continuation(line: str, following: Iterator[tuple[int, str]], separator: str) -> str:
     """A quoted cell may hold line breaks."""
     uneven = line.count('"') % 2 and not is_note(line)

@@ -3,15 +3,16 @@
 import os
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from coop_direction.errors import InputError
-from coop_direction.tables.headings import UNITS, Heading, match_headings
+from coop_direction.tables.headings import UNITS, Heading, match_given, match_headings
 from coop_direction.tables.lines import (
     SEPARATORS,
     SPACES,
     TABS,
+    even_columns,
     is_note,
     opening_rows,
     read_lines,
@@ -34,6 +35,15 @@ _HINTS[","] = "; with decimal commas, separate the cells with semicolons"
 _TOTALS = ("total", "totals", "sum", "grand total", "average", "mean")
 
 Names = Sequence[str]
+_Rows = tuple[Sequence[int], dict[str, list[str]], str]
+"""Each row's line number, the columns, and the first cell of the last row."""
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    required: Sequence[Names]
+    optional: Names
+    named: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -52,16 +62,53 @@ def read_table(
     optional: Names = (),
     headerless: Sequence[Names] = (),
     garbled: list[str] | None = None,
+    named: Mapping[str, str] | None = None,
+    sole: Names = (),
 ) -> Table:
     """Read one set of columns in `required` that the header has, and `optional` ones.
 
     A file with no header is taken to have the order in `headerless` that is as long as its rows.
     A row with the wrong number of cells is refused, or else left out and named in `garbled`.
+    `named` has the headings that a user gave for required columns. If the table has none of
+    `sole`, and just one column that nobody asked for, that is read as the first of them.
     """
     name = os.fspath(path)
     lines = read_lines(name)
-    shape = _find_header(name, lines, required, optional)
-    shape = shape or _find_first_row(name, lines, required, headerless)
+    wanted = _Wanted(required, optional, named or {})
+    shape = _find_header(name, lines, wanted) or _find_first_row(name, lines, wanted, headerless)
+    unread = {at: cell for at, cell in enumerate(shape.header) if at not in shape.columns.values()}
+    others = [at for at, heading in unread.items() if heading]
+    if sole and len(others) == 1 and shape.columns.keys().isdisjoint(sole):
+        shape.columns[sole[0]] = others[0]
+        del unread[others[0]]
+    numbers, cells, first_of_last = _even_rows(lines, shape) or _rows(name, lines, shape, garbled)
+    if any(c.lower().rstrip(":") in _TOTALS for c in (first_of_last, *cells.get("id", [])[-1:])):
+        raise InputError(f"{name}, line {numbers[-1]}: this looks like a row of totals; remove it")
+    table = Table(name, numbers, cells, shape.units, shape.separator, unread)
+    for at, cell in enumerate(() if shape.header else cells.get("id", ())):
+        if _FRACTION.fullmatch(cell):
+            raise table.refusal(at, "id", "could be a coordinate; add a header such as x y z")
+    return table
+
+
+def _even_rows(lines: list[str], shape: _Shape) -> _Rows | None:
+    """As `_rows`, where a machine wrote the table and no row needs a second look."""
+    end = next(at for at in range(len(lines), 0, -1) if lines[at - 1].strip())
+    body = lines[shape.start : end]
+    columns = even_columns(body, shape.separator, shape.width) if body else None
+    if columns is None:
+        return None
+    if shape.header and (
+        lines[shape.start - 1] in body
+        or shape.header[-1] in columns[-1]
+        or _units_in([column[0] for column in columns], shape) is not None
+    ):
+        return None
+    cells = {name: columns[index] for name, index in shape.columns.items()}
+    return range(shape.start + 1, end + 1), cells, columns[0][-1]
+
+
+def _rows(name: str, lines: list[str], shape: _Shape, garbled: list[str] | None) -> _Rows:
     numbers = array("q")
     cells: dict[str, list[str]] = {column: [] for column in shape.columns}
     for number, row in split_rows(name, lines, shape.start, shape.separator):
@@ -83,19 +130,10 @@ def read_table(
         last = row
     if not numbers:
         raise InputError(garbled[0] if garbled else f"{name} has no rows below its header")
-    if any(cell.lower().rstrip(":") in _TOTALS for cell in last[:1] + cells.get("id", [])[-1:]):
-        raise InputError(f"{name}, line {numbers[-1]}: this looks like a row of totals; remove it")
-    unread = {at: cell for at, cell in enumerate(shape.header) if at not in shape.columns.values()}
-    table = Table(name, numbers, cells, shape.units, shape.separator, unread)
-    for at, cell in enumerate(() if shape.header else cells.get("id", ())):
-        if _FRACTION.fullmatch(cell):
-            raise table.refusal(at, "id", "could be a coordinate; add a header such as x y z")
-    return table
+    return numbers, cells, last[0]
 
 
-def _find_header(
-    path: str, lines: list[str], required: Sequence[Names], optional: Names
-) -> _Shape | None:
+def _find_header(path: str, lines: list[str], wanted: _Wanted) -> _Shape | None:
     """Of the lines above the data, the one that names most columns; a title may name some."""
     best = None
     for index, separator, row in opening_rows(lines):
@@ -106,7 +144,7 @@ def _find_header(
         if len(lines[index]) > _MAX_HEADER_LENGTH:
             continue
         separator, row = _as_header(lines, index, separator)
-        found = _match_columns(row, required, optional)
+        found = _match_columns(row, wanted)
         later = best is None or index >= best.start
         if found and (best is None or len(found) + later > len(best.columns)):
             twice = [name for name, headings in found.items() if len(headings) > 1]
@@ -133,24 +171,28 @@ def _as_header(lines: list[str], index: int, separator: str) -> tuple[str, list[
     return separator, splits[0]
 
 
-def _match_columns(
-    row: list[str], required: Sequence[Names], optional: Names
-) -> dict[str, list[Heading]]:
+def _match_columns(row: list[str], wanted: _Wanted) -> dict[str, list[Heading]]:
     """Empty unless the row has a required set. Of several, the most plainly spelled one."""
-    sets = [{name: match_headings(row, name) for name in names} for names in required]
+    given = {name: match_given(row, name, heading) for name, heading in wanted.named.items()}
+    taken = {heading.place for headings in given.values() for heading in headings}
+    row = ["0" if at in taken else cell for at, cell in enumerate(row)]
+    sets = [{n: match_headings(row, n) for n in names} | given for names in wanted.required]
     sets = [found for found in sets if all(found.values())]
     if not sets:
         return {}
     plainest = min(sets, key=lambda found: sum(each[0].rank for each in found.values()))
     if "tx" not in map(str.lower, (cell[:2] for cell in row)):  # Then tz is a time zone.
         row = ["" if cell.lower() == "tz" else cell for cell in row]
-    return {name: each for name in optional if (each := match_headings(row, name))} | plainest
+    return {
+        name: each for name in wanted.optional if (each := match_headings(row, name))
+    } | plainest
 
 
 def _find_first_row(
-    path: str, lines: list[str], required: Sequence[Names], orders: Sequence[Names]
+    path: str, lines: list[str], wanted: _Wanted, orders: Sequence[Names]
 ) -> _Shape:
-    wanted = "a header with the columns " + " or ".join(map(", ".join, required))
+    sets = (", ".join(wanted.named.get(n, n) for n in names) for names in wanted.required)
+    header = "a header with the columns " + " or ".join(sets)
     for index, separator, row in opening_rows(lines):
         if re.match(r"(#|%|//)(\s|$)", row[0]):
             continue
@@ -161,13 +203,13 @@ def _find_first_row(
                 if above and len(split_line(lines[above[-1]], separator)) == len(row):
                     raise InputError(
                         f"{path}, line {above[-1] + 1}: {lines[above[-1]]!r:.80} is neither "
-                        f"{wanted}, nor a row of {', '.join(order)}"
+                        f"{header}, nor a row of {', '.join(order)}"
                     )
                 refuse_skipped_data(path, lines[:index], separator)
                 return _Shape(separator, index, len(row), {n: i for i, n in enumerate(order)})
     index = next((at for at, line in enumerate(lines) if line.strip() and not is_note(line)), 0)
     rows = f"; or rows of {' or '.join(' '.join(order) for order in orders)}" if orders else ""
-    raise InputError(f"{path}, line {index + 1}: expected {wanted}{rows}; got {lines[index]!r:.80}")
+    raise InputError(f"{path}, line {index + 1}: expected {header}{rows}; got {lines[index]!r:.80}")
 
 
 def _fit(row: list[str], shape: _Shape, line: str) -> list[str]:

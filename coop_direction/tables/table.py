@@ -14,7 +14,7 @@ from coop_direction.errors import InputError
 from coop_direction.tables.headings import UNITS
 from coop_direction.tables.numbers import decimal_mark, parse_number
 
-TEXT_COLUMNS = ("id", "index", "date")
+TEXT_COLUMNS = ("id", "sensor", "index", "date")
 MAX_ID_LENGTH = 200
 _BLANKS = dict.fromkeys(("", "NA"), "nan")
 
@@ -88,15 +88,19 @@ class Table:
         mark, text = self._decimal_mark, "".join(cells)
         if mark is None or "_" in text or (mark == "," and "." in text):
             return None
+        if mark != "." or not _BLANKS.keys().isdisjoint(cells):
+            cells = [_BLANKS.get(cell) or cell.replace(mark, ".") for cell in cells]
         try:
-            values = np.array([_BLANKS.get(c) or c.replace(mark, ".") for c in cells], float)
+            values = np.array(cells, float)
         except ValueError:
             return None
         return None if np.isinf(values).any() else values
 
     @functools.cached_property
     def _decimal_mark(self) -> str | None:
-        columns = (cells for name, cells in self.cells.items() if name not in TEXT_COLUMNS)
+        columns = [cells for name, cells in self.cells.items() if name not in TEXT_COLUMNS]
+        if not any("," in "".join(cells) for cells in columns):
+            return "."
         return decimal_mark(chain.from_iterable(columns), self.separator)
 
     def _scale(self, name: str) -> float:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from coop_direction.survey.samples import Finding
 from coop_direction.world.frames import Floats
 from coop_direction.world.scenario import Scenario
+from coop_direction.world.sources import Sources
 
 
 class Claim(NamedTuple):
@@ -48,13 +49,14 @@ class Claims:
 
 
 def miss(finding: Finding, scenario: Scenario, peak: Floats | None, time: float) -> float | None:
-    """The distance to the nearest true source: the field's `peak`, or one that it lists."""
+    """The distance to the nearest true source: the field's `peak`, or a listed one that is on."""
     if peak is None or scenario.field is None:
         return None
-    sign = -1 if scenario.robot_parameters().descend else 1
-    listed = (
-        [start + time * speed for start, speed in zip(source.at, source.velocity, strict=True)]
-        for source in scenario.field.sources
-        if sign * source.strength > 0
-    )
-    return min(math.dist(finding[:2], place) for place in (peak[:2], *listed))
+    places = [peak[:2]]
+    if scenario.field.sources:
+        sources = Sources(scenario.field.sources)
+        sign = -1 if scenario.robot_parameters().descend else 1
+        # A radio's strength is in dBm, so its sign says nothing.
+        sought = (sign * sources.strengths > 0) | (scenario.field.kind == "radio")
+        places += list(sources.places(time)[sought & (sources.outputs(time) > 0)])
+    return min(math.dist(finding[:2], place) for place in places)

@@ -15,6 +15,7 @@ SOURCES = [
     {"at": [10, 0], "width": 1},
     {"at": [-10, 0], "width": 1, "strength": 5, "velocity": [0, 1]},
     {"at": [0, 20], "width": 1, "strength": -5},
+    {"at": [0, 20], "width": 1, "strength": 9, "until": 0.1},
 ]
 
 
@@ -51,7 +52,7 @@ def test_claims_are_scored_against_the_nearest_source_where_it_now_is():
     roster = roster_of(field={"sources": SOURCES})
     trials = [
         ending(roster, [None]),
-        ending(roster, [None], [Finding(0, 20, 1)]),  # A sink is no source.
+        ending(roster, [None], [Finding(0, 20, 1)]),  # Only a sink is left there.
         ending(roster, [None], [None], [Finding(10, 0.3, 0.5)]),
         ending(roster, [Finding(10, 0, 1)], [None], [None], [Finding(-10, 1.4, 0.5)]),
     ]

@@ -1,0 +1,93 @@
+"""Samples from a user's table: scalars or gradients, at places in metres or degrees."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from coop_direction.errors import InputError
+from coop_direction.tables import Table, read_table
+from coop_direction.tables.headings import match_headings
+from coop_direction.world.coordinates import PLACES, read_positions
+from coop_direction.world.frames import Floats
+from coop_direction.world.sample_log import SCALAR, SampleLog, gradient_columns
+
+MAX_VALUE = 1e30
+
+_GRADIENT = gradient_columns(2)
+_OPTIONAL = ("id", "sensor", "index", "time", "nanosec", "date", "frame", "z", "gradient_z")
+
+
+def read_sample_table(path: Path, named: Mapping[str, str]) -> SampleLog:
+    """`named` has the headings that the user gives for x, y, value, gradient_x or gradient_y."""
+    named = _in_their_units(named)
+    places = [axes for axes in PLACES if named.keys() & set(axes)] or PLACES
+    chosen = [name for name in (*SCALAR, *_GRADIENT) if name in named]
+    table = read_table(
+        path,
+        *((*axes, *chosen) for axes in places),
+        optional=_OPTIONAL if chosen else (*_OPTIONAL, *SCALAR, *_GRADIENT),
+        headerless=() if named else [("x", "y", "value")],
+        named=named,
+        sole=() if chosen else (*SCALAR, *_GRADIENT),
+    )
+    columns = _value_columns(table)
+    positions, datum = read_positions([table], missing=True, flat=True)
+    values = [_values(table, name) for name in columns]
+    ids, sensors = _sensors(table)
+    rows = np.column_stack([sensors, _times(table), positions, *values])
+    return SampleLog(ids, SCALAR if columns == ("z",) else columns, rows, datum)
+
+
+def _in_their_units(named: Mapping[str, str]) -> dict[str, str]:
+    """A column that is named for x or y holds degrees if its heading says so."""
+    own = {
+        next(
+            (a for a in PLACES[1] if key in PLACES[0] and match_headings([heading], a)), key
+        ): heading
+        for key, heading in named.items()
+    }
+    if len({heading.strip().lower() for heading in own.values()}) < len(named):
+        raise InputError("each of x, y and the values needs a column of its own")
+    if all(own.keys() & set(axes) for axes in PLACES):
+        raise InputError("x and y must both be in metres, or be a longitude and a latitude")
+    return own
+
+
+def _value_columns(table: Table) -> tuple[str, ...]:
+    gradient = [name for name in _GRADIENT if name in table]
+    if len(gradient) == 1:
+        raise InputError(f"{table.path}: a gradient needs both {' and '.join(_GRADIENT)}")
+    if columns := (*SCALAR * ("value" in table), *gradient):
+        return columns
+    others = [heading for heading in table.unread.values() if heading]
+    if "z" in table and not others:
+        return ("z",)
+    listed = f", such as one of {', '.join(others):.200}" if others else ""
+    raise InputError(f"{table.path} has no column named value; pick one with --value{listed}")
+
+
+def _values(table: Table, name: str) -> Floats:
+    values = table.numbers(name, missing=True)
+    if (huge := np.abs(values) > MAX_VALUE).any():
+        raise table.refusal(int(huge.argmax()), name, f"must be within ±{MAX_VALUE:g}")
+    return values
+
+
+def _sensors(table: Table) -> tuple[tuple[str, ...], Floats]:
+    """A column in which nothing comes twice only tells the rows apart, and names no sensor."""
+    for name in ("id", "sensor"):
+        filled = [cell for cell in table.cells.get(name, ()) if cell]
+        if len(set(filled)) < len(filled):
+            own = table.ids(name)
+            numbers = {sensor: number for number, sensor in enumerate(sorted(set(own)))}
+            return tuple(numbers), np.array([numbers[sensor] for sensor in own], float)
+    return ("",), np.zeros(len(table))
+
+
+def _times(table: Table) -> Floats:
+    if "time" not in table and "date" not in table:
+        return np.full(len(table), np.nan)
+    from coop_direction.tables.times import read_times  # dateutil is slow to import.
+
+    return read_times([table])[0]
