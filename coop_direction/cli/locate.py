@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import gc
 import json
 import sys
 from pathlib import Path
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    gc.freeze()  # Each collection would walk through all that was imported, for 0.2 s in all.
     source = Path(arguments.source)
     named = {key: name for key in ("x", "y", "value") if (name := getattr(arguments, key))}
     named |= zip(("gradient_x", "gradient_y"), arguments.gradient, strict=False)

@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from coop_direction.errors import InputError
 from coop_direction.tables.headings import UNITS, Heading, match_given, match_headings
@@ -70,17 +71,18 @@ def read_table(
     A file with no header is taken to have the order in `headerless` that is as long as its rows.
     A row with the wrong number of cells is refused, or else left out and named in `garbled`.
     `named` has the headings that a user gave for required columns. If the table has none of
-    `sole`, and just one column that nobody asked for, that is read as the first of them.
+    `sole`, and just one other column, or one other of numbers, that is read as the first of them.
     """
     name = os.fspath(path)
     lines = read_lines(name)
     wanted = _Wanted(required, optional, named or {})
     shape = _find_header(name, lines, wanted) or _find_first_row(name, lines, wanted, headerless)
     unread = {at: cell for at, cell in enumerate(shape.header) if at not in shape.columns.values()}
-    others = [at for at, heading in unread.items() if heading]
-    if sole and len(others) == 1 and shape.columns.keys().isdisjoint(sole):
-        shape.columns[sole[0]] = others[0]
-        del unread[others[0]]
+    if sole and shape.columns.keys().isdisjoint(sole):
+        others = [at for at, heading in unread.items() if heading]
+        if len(others) == 1 or len(others := _of_numbers(name, lines, shape, others)) == 1:
+            shape.columns[sole[0]] = others[0]
+            del unread[others[0]]
     numbers, cells, first_of_last = _even_rows(lines, shape) or _rows(name, lines, shape, garbled)
     if any(c.lower().rstrip(":") in _TOTALS for c in (first_of_last, *cells.get("id", [])[-1:])):
         raise InputError(f"{name}, line {numbers[-1]}: this looks like a row of totals; remove it")
@@ -89,6 +91,13 @@ def read_table(
         if _FRACTION.fullmatch(cell):
             raise table.refusal(at, "id", "could be a coordinate; add a header such as x y z")
     return table
+
+
+def _of_numbers(path: str, lines: list[str], shape: _Shape, columns: list[int]) -> list[int]:
+    """Those that hold a number in the first rows. One of remarks does not."""
+    rows = (row for _, row in split_rows(path, lines, shape.start, shape.separator))
+    seen = {at for row in islice(rows, 1000) for at in columns if any(map(is_number, row[at:][:1]))}
+    return sorted(seen)
 
 
 def _even_rows(lines: list[str], shape: _Shape) -> _Rows | None:

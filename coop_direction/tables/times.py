@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import datetime, timezone
+from itertools import filterfalse, islice
 
 import numpy as np
 from dateutil.parser import parse
@@ -45,7 +46,9 @@ def read_times(tables: Sequence[Table]) -> list[Floats]:
 
 
 def _is_counted(table: Table) -> bool:
-    return is_number(next((c for c in table.cells.get("time", ()) if not is_missing(c)), ""))
+    """By most of the first cells, since any one may be spoiled."""
+    first = list(islice(filterfalse(is_missing, table.cells.get("time", ())), 9))
+    return 2 * sum(map(is_number, first)) > len(first)
 
 
 def _spelled(table: Table) -> tuple[Floats, Floats]:

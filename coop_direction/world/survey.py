@@ -6,7 +6,6 @@ such as the log of one vehicle, is a single survey of a field that holds still.
 """
 
 import logging
-import re
 from pathlib import Path
 
 import numpy as np
@@ -117,17 +116,18 @@ class Survey:
 
 def _open(path: Path) -> tuple[Table, str]:
     """People name the value after what they measured, so a sole other column is taken for it."""
-    optional = (*_OPTIONAL, "z")
-    headerless = [("x", "y", "value")]
-    table = read_table(path, *PLACES, optional=("value", *optional), headerless=headerless)
+    table = read_table(
+        path,
+        *PLACES,
+        optional=("value", *_OPTIONAL, "z"),
+        headerless=[("x", "y", "value")],
+        sole=("value",),
+    )
     others = [heading for heading in table.unread.values() if heading]
     if "value" in table or (not others and "z" in table):
         return table, "value" if "value" in table else "z"
-    if len(others) != 1:
-        listed = f"; rename one of {', '.join(others):.200}" if others else ""
-        raise InputError(f"{path} needs a column named value{listed}")
-    column = re.sub(r"[(\[].*[)\]]$|[\W_]", "", others[0].lower())
-    return read_table(path, *((*axes, column) for axes in PLACES), optional=optional), column
+    listed = f"; rename one of {', '.join(others):.200}" if others else ""
+    raise InputError(f"{path} needs a column named value{listed}")
 
 
 def _one_layer(

@@ -40,7 +40,7 @@ def report_accuracy(folder):
         print(f"{receiver['name']}: {miss:.2f} m off, radius {radius:.2f} m{claim}")
     misses, radii, held, found = np.transpose(scores)
     print(
-        f"Bluetooth: median miss {np.median(misses):.2f} m, median radius {np.median(radii):.2f} m, "
+        f"Bluetooth: median miss {np.median(misses):.2f} m, radius {np.median(radii):.2f} m, "
         f"{held.sum():.0f} of {len(scores)} held, {found.sum():.0f} claimed"
     )
 

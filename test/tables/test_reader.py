@@ -22,6 +22,8 @@ SAVED_AS = {
     "spaces and decimal commas": 'id x y\n007 1,5 -2,25\n"Robot 1" 1234,5 0,001\n7 0 7\n',
     "a mark and CRLF": "\ufeffid,x,y\r\n007,1.5,-2.25\r\nRobot 1,1234.5,0.001\r\n7,0,7\r\n",
     "header case and order": "Y, Robot ID ,X\n-2.25,007,1.5\n0.001, Robot 1,1234.5\n7,7,0\n",
+    "a blank row of cells": "id,x,y\n007,1.5,-2.25\n,,\nRobot 1,1234.5,0.001\n7,0,7\n",
+    "a comment of cells": "id,x,y\n007,1.5,-2.25\n# 8,1,1\nRobot 1,1234.5,0.001\n7,0,7\n",
     "a title": "Lab, x and y\n\nid,x,y\n007,1.5,-2.25\nRobot 1,1234.5,0.001\n7,0,7\n",
     "a title with spaces": "Plan x y\nid x y\n007 1.5 -2.25\nRobot 1 1234.5 0.001\n7 0 7\n",
     "blank rows": "sep=;\nid;x;y;\n\n007;1.5;-2.25;\n;;;\n \nRobot 1;1234.5;0.001;\n7;0;7;\n;;",
