@@ -85,7 +85,7 @@ def test_the_scenario_in_a_record_runs_again_although_it_names_weave(release):
     assert woven.robot_parameters() == Scenario.load(stored).robot_parameters()
 
 
-def test_a_record_keeps_every_frame(release, tmp_path):
+def test_a_record_keeps_every_frame(release, tmp_path, capsys):
     folder = shutil.copytree(release / "record", tmp_path / "run")
     record = read_record(folder)
     lines = (folder / "frames.jsonl").read_text().splitlines()
@@ -98,7 +98,10 @@ def test_a_record_keeps_every_frame(release, tmp_path):
                 np.testing.assert_array_equal(getattr(frame, key), np.array(value, dtype=float))
     assert record.summary == json.loads((folder / "summary.json").read_text())
     assert Series(record).rms_error[-1] == pytest.approx(record.summary["rms_error"])
+    assert {frame.finding for frame in record.frames} == {None}
     assert main(["report", str(folder)]) == 0
+    assert main(["report", str(folder), "--samples"]) == 2
+    assert "holds no samples: records keep them from format 3 on" in capsys.readouterr().err
 
 
 def test_a_bag_keeps_its_places_links_estimates_and_counts():

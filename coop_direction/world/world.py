@@ -6,18 +6,22 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from coop_direction.motion.states import State
 from coop_direction.sensing.lidar import Scan, mount_at
+from coop_direction.survey.samples import Finding
 from coop_direction.world import graphs, kinematics
 from coop_direction.world.arrival import Arrival
+from coop_direction.world.claims import Claims, miss
 from coop_direction.world.contacts import Contacts
 from coop_direction.world.frames import Floats, Frame, named_faulty
 from coop_direction.world.lidar import Lidars
 from coop_direction.world.positioning import Positioning
 from coop_direction.world.profiles import TURRETS
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_log import OnSamples, sensor_places
 from coop_direction.world.scalars import ScalarResponse
 from coop_direction.world.score import Outcome
 from coop_direction.world.sensors import CentralServer, SensorBank
@@ -49,6 +53,7 @@ class Observed(NamedTuple):
     accusations: Sequence[
         Sequence[str]
     ] = ()  # For each robot, the sensors that it names as faulty.
+    findings: Sequence[Finding | None] = ()
 
 
 class World:
@@ -86,6 +91,9 @@ class World:
         self._mean_gradient = np.zeros(scenario.dimensions)
         self.arrival = Arrival(scenario.arrival_distance, self._parameters.safety_distance)
         self.contacts = Contacts(self._parameters, roster.floor)
+        self.on_samples: OnSamples | None = None
+        self._mount = complex(*scenario.gradient_parameters().mount) if scenario.scalar else 0j
+        self.claims = Claims(scenario.radius)
         self._measure()
 
     @property
@@ -115,7 +123,15 @@ class World:
                     1j * wheels.heading_errors[sensors]
                 )
                 values = np.dstack([turned.real, turned.imag, values[..., 2:]])
+        self.keep(sensors[taken[0]], values[taken])
         return list(zip(sensors[taken[0]].tolist(), values[taken].tolist(), strict=True))
+
+    def keep(self, robots: NDArray[np.intp], values: Floats) -> None:
+        """Hand this tick's readings to `on_samples`, at the poses that the robots were told."""
+        if self.on_samples and len(robots):
+            places = sensor_places(self.positioning.poses[robots], self._mount)
+            times = np.full(len(robots), self.time)
+            self.on_samples(np.column_stack([robots, times, places, values]))
 
     def _true_gradients(self) -> Floats:
         """At the sensors. Their mean is what the swarm is to learn."""
@@ -156,7 +172,13 @@ class World:
             self._measure()
         self._connected_ticks += self._connected
 
+    def note_findings(self, findings: Sequence[Finding | None]) -> None:
+        """Each robot's claim. A frame notes them too, so between frames this only times them."""
+        self.claims.note(self.time, compress(findings, self.present))
+
     def frame(self, observed: Observed) -> Frame:
+        self.note_findings(observed.findings)
+        claim = self.claims.standing
         if self._response:
             self._true_gradients()
         source = self._truth.source(self.time)
@@ -176,6 +198,7 @@ class World:
             bytes=observed.bytes,
             states=self.states(observed),
             faulty=named_faulty(self.roster.names, compress(observed.accusations, self.present)),
+            finding=claim.finding if claim else None,
         )
 
     def states(self, observed: Observed) -> tuple[str, ...]:
@@ -190,6 +213,7 @@ class World:
         states = frame.states
         living = [state for state in states if state != State.ABSENT]
         has_source = np.isfinite(frame.source).all()
+        claim, peak = self.claims.standing, frame.source if has_source else None
         return Outcome(
             ticks=self.tick,
             estimates=frame.estimates,
@@ -208,6 +232,12 @@ class World:
             contacts=self.contacts.count,
             min_separation=self._min_separation if self._min_separation < math.inf else None,
             connected_fraction=self._connected_ticks / self.tick if self.tick else None,
+            finding=frame.finding,
+            findings=tuple(made.finding for made in self.claims.made),
+            found_time=claim.time if claim else None,
+            finding_error=(
+                miss(claim.finding, self.roster.scenario, peak, self.time) if claim else None
+            ),
         )
 
     @property
