@@ -11,6 +11,7 @@ stands for a source.
 import argparse
 import csv
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -69,14 +70,15 @@ def report_speed():
             rows = (",".join(map(str, row)) for row in zip(*columns, strict=True))
             Path(folder, "samples.csv").write_text("\n".join([header, *rows, ""]))
             command = [sys.executable, "-m", "coop_direction", "locate", "samples.csv"]
-            seconds = []
+            seconds, before = [], os.times()
             for _ in range(RUNS):
                 start = time.perf_counter()
                 subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
                 seconds.append(time.perf_counter() - start)
+            cpu = (sum(os.times()[2:4]) - sum(before[2:4])) / RUNS
             print(
                 f"{ROWS:,} rows of {header}: median {np.median(seconds):.2f} s, "
-                f"least {min(seconds):.2f} s",
+                f"least {min(seconds):.2f} s, CPU {cpu:.2f} s",
                 flush=True,
             )
 
