@@ -100,7 +100,7 @@ class RobotNode:
         mismatch = self.drive.mismatch() if self.drive and not self._held else None
         mount = self._lidar.warning() if self._lidar else None
         warnings = filter(None, [mismatch, mount, status.warning, self._position.warning(now)])
-        return write(status._replace(warning="; ".join(warnings)))
+        return write(status._replace(warning="; ".join(warnings))) | self._position.about_samples()
 
 
 def build(host: Host) -> RobotNode:

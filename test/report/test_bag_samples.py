@@ -65,11 +65,11 @@ def test_the_manuals_bag_has_the_samples_of_real_nodes(ros, tmp_path):
     heard, topics = [], {"/diagnostics": DiagnosticArray, "/a/scalar": Temperature}
     for name in ("/a", "/b"):
         topics |= {f"{name}/gradient": Vector3Stamped, f"{name}/coop/whereabouts": UInt8MultiArray}
-        ros.start("robot", name, origin=[10.0, 5.0, math.pi / 2])
+        ros.start("robot", name, origin=[10.0, 5.0, math.pi / 2], datum=[59.0, 15.0], descend=True)
         ros.odometry(name, x=1 + (name == "/b"))
-    ros.start("gradient", "/a", scalar_type="temperature")
+    ros.start("gradient", "/a", scalar_type="temperature", mount=[0.5, 0.0])
     ros.repeat("/a/scalar", Temperature(temperature=21.5))
-    ros.gradient("/b", 2.0)[0].header.frame_id = "base_link"
+    ros.gradient("/b", 2.0)[0].header.frame_id = "odom"
     ros.wait(lambda: all("position" in ros.status(name) for name in ("/a", "/b")))
     for topic, kind in topics.items():
         full = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
@@ -81,12 +81,14 @@ def test_the_manuals_bag_has_the_samples_of_real_nodes(ros, tmp_path):
             ros.node.create_subscription(kind, topic, keep, BEST_EFFORT, raw=True)
     awaited = topics.keys() - {"/a/gradient"}
     ros.wait(lambda: all(sum(topic == each[1] for each in heard) > 5 for topic in awaited))
+    ros.wait(lambda: all(any(key in each[3] for each in heard) for key in (b"mount", b"_turn")))
 
     log = read_bag_samples(write_bag(tmp_path / "bag", heard, "MCAP"))
     assert (log.ids, log.columns) == (("/a", "/b"), ("value", "gradient_x", "gradient_y"))
     assert len(log) == sum(each[1] in ("/a/scalar", "/b/gradient") for each in heard)
+    assert log.datum == (59, 15) and log.descend
     last = [log.rows[log.sensors == robot][-1, 2:] for robot in (0, 1)]
-    expected = [[10, 6, 0, 21.5, np.nan, np.nan], [10, 7, 0, np.nan, 0, 2]]
+    expected = [[10, 6.5, 0, 21.5, np.nan, np.nan], [10, 7, 0, np.nan, 0, 2]]
     np.testing.assert_allclose(last, expected, atol=1e-4)
 
 

@@ -130,6 +130,8 @@ class GradientAgent:
         """Values for diagnostics. The `warning` says why there are no readings, or poor ones."""
         values = {"readings": str(self._readings)}
         values["sensors"] = str(self._slope.sensors if self._slope else 0)
+        values["mount"] = " ".join(map(str, self.parameters.mount))
+        values["calibrated"] = str(self.parameters.calibrated).lower()
         if fault := self._fault(now):
             values["warning"] = fault
         elif not self._measured:
