@@ -1,6 +1,6 @@
 """Averages any number of samples into few enough cells for a Gaussian process.
 
-A cell holds one sensor's samples from one square and one stretch of time. Squares grow with the
+A cell holds the samples from one square and one stretch of time. Squares grow with the
 distance from a focus, and stretches with their age, so detail is kept where and when it counts.
 """
 
@@ -14,7 +14,7 @@ from coop_direction.survey.samples import Floats, Samples
 ROWS = 140
 """Numbers that a fit takes: one a cell for scalars, and two for gradients. It costs their cube."""
 
-MAX_SENSORS = 12
+MAX_SENSORS = 16
 """Each sensor's offset has to be fitted too, so only those that came nearest the focus count."""
 
 _FINEST = 1 / 32
@@ -27,12 +27,14 @@ class Cells(NamedTuple):
 
     A scalar's value counts from its sensor's low values, which lie at about `zero`.
     `spread` is the mean squared distance of a cell's samples from its place, m².
-    `rate` is how fast a scalar was changing, per second.
+    `rate` is how fast a scalar was changing, per second. `shares` has a column for each sensor:
+    its part in each cell.
     """
 
     mean: Samples
     spread: Floats
     rate: Floats
+    shares: Floats
     zero: float
 
 
@@ -49,7 +51,7 @@ def pool(samples: Samples, focus: Floats, scale: float, moment: float) -> Cells:
         samples = samples._replace(value=samples.value - lows[samples.sensor, None])
         zero = float(lows.mean())
     offsets = samples.place - focus
-    keys = _finest_keys(samples, offsets / scale, -samples.time / moment)
+    keys = _finest_keys(offsets / scale, -samples.time / moment, ROWS // samples.value.shape[1])
     _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
     weight = np.bincount(cell, samples.weight)
 
@@ -60,8 +62,9 @@ def pool(samples: Samples, focus: Floats, scale: float, moment: float) -> Cells:
     place = mean(offsets)
     spread = mean((offsets - place[cell]) ** 2).sum(axis=1)
     time = mean(samples.time[:, None])[:, 0]
+    shares = mean(samples.sensor[:, None] == np.arange(samples.sensor.max() + 1))
     cells = Samples(samples.sensor[first], time, place + focus, mean(samples.value), weight)
-    return Cells(cells, spread, mean(rate[:, None])[:, 0], zero)
+    return Cells(cells, spread, mean(rate[:, None])[:, 0], shares, zero)
 
 
 def _rates(times: Floats, values: Floats, moment: float) -> Floats:
@@ -82,7 +85,7 @@ def _nearest_sensors(samples: Samples, focus: Floats) -> Samples:
     return samples._replace(sensor=rank).where(rank < MAX_SENSORS)
 
 
-def _finest_keys(samples: Samples, offsets: Floats, ages: Floats) -> Floats:
+def _finest_keys(offsets: Floats, ages: Floats, most: int) -> Floats:
     """A number for each sample's cell, by bisection. Offsets are in scales, and ages in moments."""
     # A square's side doubles each time that its distance does, from half a scale out.
     level = np.floor(np.log2(np.maximum(4 * np.abs(offsets).max(axis=1), 1)))
@@ -91,7 +94,6 @@ def _finest_keys(samples: Samples, offsets: Floats, ages: Floats) -> Floats:
     def keys(side: float) -> Floats:
         stretch = np.floor(np.log(1 + ages * _FINEST / side))
         square = (level * (side < 1) * 256 + np.round(x / side)) * 256 + np.round(y / side)
-        return (square * 64 + stretch) * MAX_SENSORS + samples.sensor
+        return square * 64 + stretch
 
-    most = ROWS // samples.value.shape[1]
     return keys(_SIDES[bisect.bisect(_SIDES, False, key=lambda s: len(np.unique(keys(s))) <= most)])

@@ -30,11 +30,12 @@ _NOISE_MEMORIES = (0.0, 0.5, 1.5, 5.0)  # moments
 _NUGGETS = (0.0, 0.1, 1.0, 10.0)  # variances of the noise of a usual cell
 _DISTORTIONS = (0.0, 0.01, 0.03, 0.1, 0.3)  # amplitudes
 _TABLES = (_SMOOTHNESSES, _LENGTHS, _LIFETIMES, _OWN_ERRORS, _NOISE_MEMORIES, _NUGGETS, _DISTORTIONS, _OWN_ERRORS)
-X = {}
 _NOISES = 2.0 ** np.arange(-15, 6)  # amplitudes
 _KNEES = np.array([10.0, 0.3, 0.05])  # shares of the largest value
 _OCCAM = 2.0  # log odds against each complication of the plainest model
-_CUSP = 1.0  # log odds for each step to a rougher kernel: round a point source, fields are sharp
+# Log odds for each step to a rougher kernel. Scalars are sharp round a point source, while a field
+# whose gradient can be read is smooth.
+_CUSP = {1: 1.0, 2: -1.0}
 _MIXED = 3  # models
 _JITTER = 1e-10
 
@@ -82,7 +83,7 @@ class Map:
         self._values = np.asfortranarray(values.reshape(-1, len(_KNEES)))
         stretch = -np.log(_KNEES**2 + share**2) / 2 + (axes - 1) * np.log(bent / share)
         self._log_jacobian = stretch.sum(axis=0) - _OCCAM * (np.arange(len(_KNEES)) > 0)
-        self._same = 1.0 * (mean.sensor == mean.sensor[:, None])
+        self._same = cells.shares @ cells.shares.T
         self._apart = np.abs(mean.time - mean.time[:, None])
         self._span = max(float(self._apart.max()), moment)
         self._deviations = np.sqrt(np.median(mean.weight) / mean.weight)
@@ -97,7 +98,7 @@ class Map:
         best = self._fits[0]
         error = _NOISES[best.noise] * math.sqrt(np.mean(best.white**2))
         values = self._values[:, best.knee]
-        return float(error * math.sqrt(_NUGGETS[best.model.nugget]) / (np.ptp(values) + 1e-300))
+        return (self._axes == 1) * float(error * math.sqrt(_NUGGETS[best.model.nugget]) / (np.ptp(values) + 1e-300))
 
     def heights(self, places: Floats) -> tuple[Floats, Floats]:
         """The likeliest model's mean and deviation, in the values' units, or for gradients
@@ -199,7 +200,7 @@ class Map:
         misfit = len(white) / 2 * np.log((white * white).sum(axis=0) + 1e-300)
         evidence = self._log_jacobian - np.log(factor.diagonal()).sum() - misfit
         knee = int(evidence.argmax())
-        penalty = _OCCAM * np.count_nonzero(model[2:]) - _CUSP * model.smoothness
+        penalty = _OCCAM * np.count_nonzero(model[2:]) - _CUSP[self._axes] * model.smoothness
         return _Fit(evidence[knee] - penalty, model, noise, knee, factor, white[:, knee])
 
     def _kernel(self, model: Model) -> Kernel:
@@ -248,7 +249,8 @@ class Map:
         alike = np.eye(len(self._same))
         if memory:
             filtered = np.exp(-self._apart / (_NOISE_MEMORIES[memory] * self._moment))
-            alike = 0.1 * alike + 0.9 * self._same * filtered
+            purity = np.sqrt(self._same.diagonal())
+            alike = 0.1 * alike + 0.9 * self._same * filtered / np.outer(purity, purity)
         covariance = alike * np.outer(self._deviations, self._deviations)
         covariance += _NUGGETS[nugget] * np.eye(len(alike))
         if self._axes == 1:  # An offset is never known better than the noise.

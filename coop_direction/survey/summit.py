@@ -48,7 +48,9 @@ def rings(focus: Floats, least: float, most: float) -> Floats:
 
 def summit(chart: Map, places: Floats, measured: Floats, scale: float) -> Summit:
     """The highest of `places`. `measured` is where the samples lie."""
-    draws = chart.draws(places)
+    cells = chart.cells.mean.place
+    draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
+    relief, draws = _has_relief(draws), draws[: len(places)]
     mean = draws.mean(axis=1)
     chances = np.bincount(draws.argmax(axis=0), minlength=len(places)) / draws.shape[1]
     center, gaps = places[mean.argmax()], cdist(places, places)
@@ -57,15 +59,19 @@ def summit(chart: Map, places: Floats, measured: Floats, scale: float) -> Summit
     misses = np.hypot(np.hypot(*(places - center).T), gaps.min(axis=1) / 2)
     order = np.argsort(misses)
     radius = _CAUTION * misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
-    covariance = np.cov(draws)
-    doubts = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
-        bool(((mean - mean[:, None]) ** 2 > _RELIEF**2 * np.abs(doubts)).any()),
+        relief,
         _encloses(measured, center, scale / 20),
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )
+
+
+def _has_relief(draws: Floats) -> bool:
+    mean, covariance = draws.mean(axis=1), np.cov(draws)
+    doubts = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
+    return bool(((mean - mean[:, None]) ** 2 > _RELIEF**2 * np.abs(doubts)).any())
 
 
 def _encloses(measured: Floats, center: Floats, margin: float) -> bool:

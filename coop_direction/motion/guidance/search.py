@@ -60,7 +60,7 @@ _BEYOND_DOUBT = 6.0  # times the whole error of a slope, sensors' disagreement i
 _BLIND_WAY = 4  # radii for which a slope is followed that may be mere bias or drift
 _MEASURING_WAY = 40  # radii
 _MEASURING_PACE = 0.6  # of max_speed, since a slow sensor blurs what it passes
-_LEEWAY = 0.1  # radii
+_LEEWAY = 0.12  # radii
 _LISTENING_TICKS = 50
 
 
@@ -153,17 +153,20 @@ class Search:
         return to_top > self._limits.radius / 2 and to_goal > 0
 
     def _is_there(self, errand: Errand, around: Surroundings, stalled: bool) -> bool:
-        plan, way = errand.plan, self._way(errand, around)
-        leeway = max(self._least_leeway, plan.top.radius / 3)
+        """Where something bars the last of the way, such as the source itself, near is enough."""
+        way, near = self._way(errand, around), self._limits.radius / 2
         if self.mode is Mode.RESTING:
-            return abs(plan.center - self._rested_at) < leeway and abs(way) < self._limits.radius / 2
-        self._rested_at, self._returning = plan.center, False
-        self._shortfall = way if stalled and abs(way) < self._limits.radius / 2 else 0j
+            moved = abs(errand.plan.center - self._rested_at)
+            return moved < 2 * self._leeway(errand) and abs(way) < near
+        self._rested_at, self._returning = errand.plan.center, False
+        self._shortfall = way if stalled and abs(way) < near else 0j
         return abs(way - self._shortfall) < self._least_leeway / 2
 
+    def _leeway(self, errand: Errand) -> float:
+        return max(self._least_leeway, errand.plan.top.radius / 4)
+
     def _way(self, errand: Errand, around: Surroundings) -> complex:
-        goal = self._rested_at - self._shortfall if self.mode is Mode.RESTING else errand.plan.goal
-        return goal + errand.offset - complex(*around.pose[:2])
+        return errand.plan.goal + errand.offset - complex(*around.pose[:2])
 
     def _follow(self, slope: _Slope) -> Point:
         limits = self._limits
@@ -173,8 +176,9 @@ class Search:
     def _go(self, errand: Errand, around: Surroundings, slope: _Slope | None) -> Point:
         """The survey knows the plane alone, so a robot that flies still climbs by the estimate."""
         way, top = self._way(errand, around), _MEASURING_PACE * self._limits.max_speed
-        if self.mode is Mode.RESTING:  # It moves only if wind or a current has carried it off.
-            self._returning = abs(way) > self._least_leeway * (1 / 2 if self._returning else 3 / 2)
+        if self.mode is Mode.RESTING:  # It moves if a current or a better finding calls for it.
+            way -= self._shortfall
+            self._returning = abs(way) > self._leeway(errand) / (2 if self._returning else 1)
             way *= self._returning
         elif abs(way) < self._least_leeway / 4:
             way = 0j
