@@ -14,6 +14,7 @@
           <topics publish="ALLOW">
             <topic>cmd_vel</topic>
             <topic>estimate</topic>
+            <topic>source</topic>
             <topic>coop/state</topic>
             <topic>coop/links</topic>
             <topic>coop/whereabouts</topic>
@@ -35,6 +36,7 @@
             <topic>gradient</topic>
             <topic>gradient_error</topic>
             <topic>probe</topic>
+            <topic>coop/scalar</topic>
             <topic>spectrum/algebraic_connectivity</topic>
             <topic>spectrum/learning_rate</topic>
             <topic>/*/coop/state</topic>

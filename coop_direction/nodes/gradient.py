@@ -93,7 +93,7 @@ class GradientNode:
 
 
 class GradientLink:
-    """In a robot's node: tells a gradient node where the robot is, and takes its advice."""
+    """In a robot's node: tells a gradient node where the robot is, and takes its samples."""
 
     def __init__(self, node: Node, robot: RobotAgent, ticker: Ticker) -> None:
         self._robot = robot
@@ -108,6 +108,7 @@ class GradientLink:
             lambda at, raw: robot.hear_reading_error(at, cdr.float64(raw)),
         )
         subscribe(Vector3, "probe", 1, lambda at, raw: robot.hear_probe(at, cdr.vector(raw)))
+        radio.listen(node, ticker.inbox, SAMPLES, 2, robot.hear_scalars)
 
     def _tick(self, now: float) -> None:
         if self._whereabouts.heard and (whereabouts := self._robot.whereabouts(now)):

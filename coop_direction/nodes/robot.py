@@ -2,8 +2,9 @@
 
 import secrets
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
-from geometry_msgs.msg import TwistWithCovarianceStamped
+from geometry_msgs.msg import PoseWithCovarianceStamped, TwistWithCovarianceStamped
 from rclpy.node import Node
 from std_msgs.msg import Float64
 
@@ -22,7 +23,12 @@ from coop_direction.nodes.ticker import Ticker
 from coop_direction.robot.agent import RobotAgent
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.robot.status import write
+from coop_direction.survey.plan import Plan
+from coop_direction.survey.samples import Finding
 from coop_direction.world.briefing import read_briefing
+
+_FITS = ThreadPoolExecutor(1, "survey")
+"""No fit delays a tick: they run on a thread that starts with the first."""
 
 
 class RobotNode:
@@ -41,7 +47,7 @@ class RobotNode:
         self._node, self._held = node, held
         self._settled = False
         boot, briefing = secrets.randbits(32), read_briefing(parameters)
-        self.agent = agent = RobotAgent(parameters, robot_name(node), boot, briefing)
+        self.agent = agent = RobotAgent(parameters, robot_name(node), boot, briefing, _FITS)
         ticker.add(self._tick)
         self._ticker, self._beacons = ticker, beacons
         self._position = PositionInput(node, agent, ticker.now)
@@ -52,6 +58,8 @@ class RobotNode:
         self._links = radio.Transmitter(node, radio.LINKS, ticker.outbox)
         self._peers = radio.PeerTopics(node, ticker.inbox, radio.STATE, 1, agent.hear_state)
         self._estimates = node.create_publisher(TwistWithCovarianceStamped, "estimate", 10)
+        self._sources = node.create_publisher(PoseWithCovarianceStamped, "source", 1)
+        self._published: Plan | None = None
         self._diagnostics = Diagnostics(node, "robot", agent.gate, ticker, self._status)
         self._take_advice("learning_rate", agent.hear_learning_rate)
         self.drive: Drive | None = None
@@ -81,6 +89,9 @@ class RobotNode:
             )
         if output.belief is not None:
             self._publish(output.belief)
+        if agent.finding and agent.surveyor.plan is not self._published:
+            self._published = agent.surveyor.plan
+            self._announce(agent.finding)
         self._peers.follow(agent.subscriptions)
         self._diagnostics.update(now)
 
@@ -91,11 +102,22 @@ class RobotNode:
         raw = cdr_writer.twist_with_covariance(self._ticker.stamp(), frame, linear, covariance)
         self._ticker.outbox.post(self._estimates, raw)
 
+    def _announce(self, finding: Finding) -> None:
+        message = PoseWithCovarianceStamped()
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        message.header.frame_id = self.agent.parameters.world_frame
+        message.pose.pose.position.x, message.pose.pose.position.y = finding.x, finding.y
+        message.pose.covariance[::7] = [finding.variance] * 2 + [0.0] * 4
+        self._sources.publish(message)
+
     def _status(self, now: float) -> dict[str, str]:
         status = self.agent.status(now)
         was_settled, self._settled = self._settled, self.agent.pilot.settled
-        if self._settled and not was_settled and not self._held:
-            self._node.get_logger().info("settled at the source")
+        if self._settled and not was_settled and not self._held and status.finding:
+            x, y, radius = status.finding
+            self._node.get_logger().info(
+                f"settled at the source, which is within {radius:.2f} m of ({x:.2f}, {y:.2f})"
+            )
         # A shared process has a simulator for its base, and too many robots to search the graph.
         mismatch = self.drive.mismatch() if self.drive and not self._held else None
         mount = self._lidar.warning() if self._lidar else None

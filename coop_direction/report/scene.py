@@ -147,7 +147,8 @@ def _field(record: Record) -> Field | None:
     try:
         settings = FieldSettings.load(given)
         lost = settings.file and not Path(settings.file).is_file()
-        return None if lost else make_field(settings, floor=record.floor, datum=record.datum)
+        seed = abs(int(record.number("seed") or 0))
+        return None if lost else make_field(settings, False, record.floor, record.datum, seed)
     except InputError:
         return None
 

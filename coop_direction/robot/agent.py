@@ -23,18 +23,23 @@ from coop_direction.network.neighborhood import POSITION_LIFETIME, Neighborhood
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender, WireError, unpack
-from coop_direction.robot.fieldwork import Fieldwork
+from coop_direction.robot.fieldwork import Fieldwork, terms_of
 from coop_direction.robot.navigator import Navigator
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.robot.status import Status
 from coop_direction.robot.symptoms import Symptoms, explain
 from coop_direction.sensing.lidar import Scan
 from coop_direction.sensing.position.limits import Doubt
-from coop_direction.sensing.slope.messages import MAX_NEAREST, Whereabouts, decode_samples
+from coop_direction.sensing.slope.messages import (
+    MAX_NEAREST,
+    Whereabouts,
+    decode_samples,
+    is_faulty,
+)
 from coop_direction.spectrum.links import LinkReporter
 from coop_direction.survey import messages as survey_messages
 from coop_direction.survey.samples import Finding
-from coop_direction.survey.surveyor import LEAST_BYTES
+from coop_direction.survey.surveyor import LEAST_BYTES, Surveyor
 
 MAX_READINGS = 1000
 """Readings that one tick takes. Any more are dropped and counted."""
@@ -104,8 +109,8 @@ class RobotAgent:
         self._beacon_lead = BEACON_PERIOD * (boot % 100) / 100
         self._neighbors: Sequence[Heard] = ()
         self.belief: Belief | None = None
-        self._fieldwork = Fieldwork(parameters, name, boot, briefing.floor, fits)
-        self.surveyor = self._fieldwork.surveyor
+        self.surveyor = Surveyor(terms_of(parameters, briefing.floor), boot, fits)
+        self._fieldwork = Fieldwork(self.surveyor, name, boot, parameters.descend)
         self._ticked_at = -math.inf
 
     @property
@@ -147,9 +152,8 @@ class RobotAgent:
             envelope = unpack(payload)
             if (envelope.kind, envelope.sender) != (Kind.SAMPLE, self.name):
                 raise WireError("misdirected")
-            for name, sample in decode_samples(envelope):
-                if name == self.name:
-                    self._fieldwork.sense_scalar(sample)
+            own = (sample for name, sample in decode_samples(envelope) if name == self.name)
+            self._fieldwork.sense_scalars(own, is_faulty(envelope))
         except WireError as error:
             self.gate.dropped[str(error)] += 1
 

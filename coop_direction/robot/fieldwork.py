@@ -4,8 +4,8 @@ import bisect
 import functools
 import math
 from collections import deque
-from collections.abc import Sequence
-from concurrent.futures import Executor
+from collections.abc import Iterable, Sequence
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,45 +13,48 @@ from numpy.typing import NDArray
 from coop_direction.learning.rule import Vector
 from coop_direction.motion.floor import FloorPlan
 from coop_direction.motion.steering import Errand
+from coop_direction.network.names import name_id
 from coop_direction.network.pose import Pose
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.sensing.slope.messages import PERIOD, Sample
+from coop_direction.survey.messages import pack_sample
 from coop_direction.survey.plan import Plan, Terms
 from coop_direction.survey.samples import Floats
 from coop_direction.survey.surveyor import Surveyor
 
 _LEAST_TICKS = 10  # that a sample covers
-_TRACK = 1024  # places, a quarter of a moment apart
+_CROWD = 13  # sensors. With more, each shares only some samples, so that the links carry them all.
+_WINDOW, _SPIKE = 15, 10.0  # readings, and how many of their median deviations make a spike
+_TRACK = 512  # places, a quarter of a moment apart
 _PACE = 0.3  # of max_speed, which a swarm makes good although it turns and waits for its members
+
+
+def terms_of(parameters: RobotParameters, floor: FloorPlan | None) -> Terms:
+    moment = max(PERIOD, _LEAST_TICKS / parameters.rate)
+    is_open = functools.partial(_is_open, parameters, floor)
+    return Terms(parameters.radius, moment, _PACE * parameters.max_speed, is_open)
 
 
 class Fieldwork:
     """A robot with a scalar surveys that, and not the gradients that are made from it."""
 
-    def __init__(
-        self,
-        parameters: RobotParameters,
-        name: str,
-        boot: int,
-        floor: FloorPlan | None,
-        executor: Executor | None = None,
-    ) -> None:
-        self._moment = max(PERIOD, _LEAST_TICKS / parameters.rate)
-        self._sign = -1.0 if parameters.descend else 1.0
-        is_open = functools.partial(_is_open, parameters, floor)
-        terms = Terms(parameters.radius, self._moment, _PACE * parameters.max_speed, is_open)
-        self.surveyor = Surveyor(terms, name, boot, executor)
-        self._has_scalar = False
+    def __init__(self, surveyor: Surveyor, name: str, boot: int, descend: bool) -> None:
+        self._surveyor, self._moment = surveyor, surveyor.terms.moment
+        self._sensor, self._number = name_id(name), boot
+        self._sign = -1.0 if descend else 1.0
+        self._has_scalar = self._disowned = False
         self._pending: list[tuple[complex, complex | float]] = []
+        self._recent: deque[complex] = deque(maxlen=_WINDOW)
         self._began = -math.inf
         self._track: deque[tuple[float, complex]] = deque(maxlen=_TRACK)
         self._errand: Errand | None = None
 
-    def sense_scalar(self, sample: Sample) -> None:
+    def sense_scalars(self, samples: Iterable[Sample], faulty: bool) -> None:
         if not self._has_scalar:
             self._has_scalar, self._pending = True, []
-        if sample.deviation:  # One that has never changed may still be warming up.
-            self._pending.append((sample.place, sample.value))
+        self._disowned = faulty
+        # A value that has never changed has no deviation. Its sensor may still be warming up.
+        self._pending += [(sample.place, sample.value) for sample in samples if sample.deviation]
 
     def note(self, now: float, pose: Pose | None, readings: Sequence[Vector]) -> None:
         """Call it each tick, with no pose while the position cannot be trusted."""
@@ -62,16 +65,38 @@ class Fieldwork:
         if not self._track or now - self._track[-1][0] >= self._moment / 4:
             self._track.append((now, here))
         if not self._has_scalar:
-            self._pending += [(here, complex(*reading[:2].tolist())) for reading in readings]
-        if self._pending and now - self._began > 0.95 * self._moment:
-            count = len(self._pending)
-            place, value = (sum(column) / count for column in zip(*self._pending, strict=True))
-            self.surveyor.sample(now, count, place, here, self._sign * value)
-            self._began, self._pending = now, []
+            values = [complex(*reading[:2].tolist()) for reading in readings]
+            self._recent.extend(values)
+            self._pending += [(here, value) for value in values]
+        if (self._pending or self._disowned) and now - self._began > 0.95 * self._moment:
+            self._sample(now, here)
+            self._began, self._pending, self._disowned = now, [], False
+
+    def _sample(self, now: float, here: complex) -> None:
+        logbook = self._surveyor.logbook
+        self._number += 1
+        pending = [(here, 0.0)] if self._disowned else self._without_spikes()
+        if not pending or self._number % (1 + len(logbook.newest) // _CROWD):
+            return
+        place, value = (sum(column) / len(pending) for column in zip(*pending, strict=True))
+        weight = 0 if self._disowned else len(pending)
+        own = pack_sample(
+            self._sensor, self._number, weight, place, here - place, self._sign * value
+        )
+        logbook.add(now, [(0.0, own)])
+
+    def _without_spikes(self) -> list[tuple[complex, complex | float]]:
+        """Hampel's filter. Scalars have been screened by the gradient node."""
+        if self._has_scalar:
+            return self._pending
+        recent = self._recent
+        usual = complex(median(each.real for each in recent), median(each.imag for each in recent))
+        limit = _SPIKE * median(abs(each - usual) for each in recent) or math.inf
+        return [each for each in self._pending if abs(each[1] - usual) <= limit]
 
     def errand(self) -> Errand | None:
         """All robots move as the sensors' middle should, each from where it was itself."""
-        plan = self.surveyor.plan
+        plan = self._surveyor.plan
         if plan is None or not self._track:
             return None
         if self._errand is None or self._errand.plan is not plan:

@@ -53,7 +53,7 @@ def pool(samples: Samples, focus: Floats, scale: float, moment: float) -> Cells:
     offsets = samples.place - focus
     keys = _finest_keys(offsets / scale, -samples.time / moment, ROWS // samples.value.shape[1])
     _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
-    weight = np.bincount(cell, samples.weight)
+    weight = np.bincount(cell, samples.weight).astype(float)
 
     def mean(table: Floats) -> Floats:
         sums = [np.bincount(cell, samples.weight * column) for column in table.T]

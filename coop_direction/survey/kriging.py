@@ -29,7 +29,16 @@ _OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # amplitudes
 _NOISE_MEMORIES = (0.0, 0.5, 1.5, 5.0)  # moments
 _NUGGETS = (0.0, 0.1, 1.0, 10.0)  # variances of the noise of a usual cell
 _DISTORTIONS = (0.0, 0.01, 0.03, 0.1, 0.3)  # amplitudes
-_TABLES = (_SMOOTHNESSES, _LENGTHS, _LIFETIMES, _OWN_ERRORS, _NOISE_MEMORIES, _NUGGETS, _DISTORTIONS, _OWN_ERRORS)
+_TABLES = (
+    _SMOOTHNESSES,
+    _LENGTHS,
+    _LIFETIMES,
+    _OWN_ERRORS,
+    _NOISE_MEMORIES,
+    _NUGGETS,
+    _DISTORTIONS,
+    _OWN_ERRORS,
+)
 _NOISES = 2.0 ** np.arange(-15, 6)  # amplitudes
 _KNEES = np.array([10.0, 0.3, 0.05])  # shares of the largest value
 _OCCAM = 2.0  # log odds against each complication of the plainest model
@@ -43,10 +52,11 @@ _JITTER = 1e-10
 class Model(NamedTuple):
     """Indices into the tables above.
 
-    The field changes over a `lifetime`. Each sensor sees it with a `distortion` of its own, as
-    from its gain, its lag or its robot's position. Its `own_error` is a gradient's bias, or the
-    drift of a scalar's offset. Filtered noise has a `memory`. A `nugget`, such as a radio's fading, is
-    an error that standing still does not average away.
+    The field changes over a `lifetime`. A sensor's `own_error` is a gradient's bias, or the drift
+    of a scalar's offset. Filtered noise has a `memory`. A `nugget`, such as a radio's fading, is
+    an error that standing still does not average away. Each sensor sees the field with a
+    `distortion` of its own, as from its gain or its robot's position. One whose `lag` is not the
+    stated one errs in proportion to how fast its value changes.
     """
 
     smoothness: int
@@ -98,7 +108,9 @@ class Map:
         best = self._fits[0]
         error = _NOISES[best.noise] * math.sqrt(np.mean(best.white**2))
         values = self._values[:, best.knee]
-        return (self._axes == 1) * float(error * math.sqrt(_NUGGETS[best.model.nugget]) / (np.ptp(values) + 1e-300))
+        return (self._axes == 1) * float(
+            error * math.sqrt(_NUGGETS[best.model.nugget]) / (np.ptp(values) + 1e-300)
+        )
 
     def heights(self, places: Floats) -> tuple[Floats, Floats]:
         """The likeliest model's mean and deviation, in the values' units, or for gradients
@@ -238,7 +250,9 @@ class Map:
                 covariance += 3 * self._same * (1 - lasting)
         if model.lag:
             rate = self.cells.rate / (np.abs(self.cells.rate).max() + 1e-300)
-            covariance = covariance + _OWN_ERRORS[model.lag] ** 2 * self._same * np.outer(rate, rate)
+            covariance = covariance + _OWN_ERRORS[model.lag] ** 2 * self._same * np.outer(
+                rate, rate
+            )
         if model.own_error:
             kept = np.exp(-self._apart / self._span) if self._axes == 1 else 1.0
             own = _OWN_ERRORS[model.own_error] ** 2 * self._same * kept

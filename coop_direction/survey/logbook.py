@@ -86,23 +86,25 @@ def unpack(
 ) -> tuple[Samples, Sensors]:
     """The samples to go by, and where the living sensors stand.
 
-    A faulty sensor's are left out, those from before its fault too. If a swarm has both scalars
-    and gradients, whose units may differ, it goes by the kind that it has more of.
+    A faulty sensor's are left out, those from before its fault too, if there are any others.
+    Scalars and gradients may differ in their units, so only the commoner kind is used.
     """
     times, rows = _tabulate(entries)
     order = np.argsort(times, kind="stable")
     times, rows = times[order], rows[order]
-    tracks, distrusted = [], list(faulty)
+    tracks, disowned = [], []
     for sensor in np.unique(rows["sensor"]):
         own = rows["sensor"] == sensor
         at = times[own]
         if at[-1] > times[-1] - _LATE * max(moment, at[-1] - at[-min(len(at), 2)]):
             tracks.append((at, rows["place"][own] + rows["lead"][own]))
         if not rows["weight"][own][-1]:
-            distrusted.append(sensor)
+            disowned.append(sensor)
     time = min(at[-1] for at, _ in tracks)
     places = np.array([[np.interp(time, at, axis) for axis in track.T] for at, track in tracks])
-    used = (rows["weight"] > 0) & ~np.isin(rows["sensor"], distrusted)
+    used = (rows["weight"] > 0) & ~np.isin(rows["sensor"], disowned)
+    if (sound := used & ~np.isin(rows["sensor"], list(faulty))).any():
+        used = sound
     axes = 1 + int(2 * np.sum(used & (rows["axes"] == 2)) > used.sum())
     columns = rows["place"], rows["value"][:, :axes], rows["weight"].astype(float)
     samples = Samples(rows["sensor"].astype(np.int64), times, *columns)

@@ -1,11 +1,14 @@
 """What goes into a survey, and what comes out. Places are in metres, in the world's plane."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+
+CERTAINTY = 0.95
 
 
 class Samples(NamedTuple):
@@ -27,3 +30,8 @@ class Finding(NamedTuple):
     x: float
     y: float
     radius: float
+
+    @property
+    def variance(self) -> float:
+        """On each axis, of the round Gaussian that has this radius."""
+        return self.radius**2 / (-2 * math.log(1 - CERTAINTY))

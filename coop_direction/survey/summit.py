@@ -7,9 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from coop_direction.survey.kriging import Map
-from coop_direction.survey.samples import Finding, Floats
-
-CERTAINTY = 0.95
+from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 
 _CAUTION = 1.5
 """The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""

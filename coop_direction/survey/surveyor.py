@@ -1,4 +1,4 @@
-"""One robot's part in the survey, with no I/O: it adds samples, passes them on, and shares a plan.
+"""One robot's part in the survey, with no I/O: it passes samples on, and shares a plan.
 
 Every robot holds all the samples, but one fit is enough for a swarm. So the robot that made the
 newest plan makes the next, and the others pass it on. Nobody is elected: any robot takes over when
@@ -19,7 +19,6 @@ LEAST_BYTES = messages.PLAN_BYTES + 3 * messages.SAMPLE_BYTES
 RELAY_TICKS = 3
 """A robot sends at most `MAX_BYTES` once in this many ticks, and a new plan at once."""
 
-_CROWD = 12  # sensors. In a swarm with more, each shares only its part of the samples.
 _FEWEST = 8  # samples
 _PERIODS = {Outlook.UNSURE: 1.5, Outlook.SURE: 1.5}  # moments between fits
 _CALM_PERIOD = 3.0
@@ -30,34 +29,24 @@ _AUTHOR = 2**32  # A serial is a count of plans times this, plus the boot of the
 class Surveyor:
     """With an `executor`, fits run beside the ticks. Otherwise a tick waits for its fit."""
 
-    def __init__(self, terms: Terms, name: str, boot: int, executor: Executor | None) -> None:
-        self._terms, self._executor = terms, executor
-        self._sensor, self._boot = name_id(name), boot
+    def __init__(self, terms: Terms, boot: int, executor: Executor | None = None) -> None:
+        self.terms, self._boot, self._executor = terms, boot, executor
         self.logbook = Logbook(terms.scale, terms.moment)
         self.plan: Plan | None = None
-        self._serial = self._sent_serial = self._edits = self._taken = 0
+        self._serial = self._sent_serial = self._edits = 0
         self._ticks = boot
         self._patience = _STALE * _CALM_PERIOD * (1 + 2 * (boot % 101) / 101) * terms.moment
         self._planned_at = math.nan
         self._fit: Future[Plan | None] | None = None
 
-    def sample(
-        self, now: float, weight: int, place: complex, position: complex, value: complex | float
-    ) -> None:
-        """The mean of `weight` readings, about once a moment. The robot is now at `position`."""
-        self._taken += 1
-        lately = now - _CROWD * self._terms.moment * len(self.logbook.newest)
-        sensors = sum(time > lately for time in self.logbook.newest.values())
-        if self._taken % (1 + sensors // (_CROWD + 1)) == 0:
-            number = self._boot + self._taken
-            own = messages.pack_sample(self._sensor, number, weight, place, position - place, value)
-            self.logbook.add(now, [(0.0, own)])
-
     def hear(self, now: float, sent: float, share: messages.Share) -> None:
         self.logbook.add(sent, share.samples)
         if share.plan is not None and _is_newer(share.serial, self._serial, self.plan):
-            times = {"time": sent + share.plan.time, "deadline": sent + share.plan.deadline}
-            self.plan, self._serial = share.plan._replace(**times), share.serial
+            time, deadline = sent + share.plan.time, sent + share.plan.deadline
+            self.plan, self._serial = (
+                share.plan._replace(time=time, deadline=deadline),
+                share.serial,
+            )
             self._planned_at, self._fit = now, None
 
     def tick(self, now: float, faulty: Collection[str], position_error: float) -> None:
@@ -86,16 +75,16 @@ class Surveyor:
         if len(self.logbook) < _FEWEST or self.logbook.edits == self._edits:
             return False
         if math.isnan(self._planned_at):
-            self._planned_at = now - _STALE * _CALM_PERIOD * self._terms.moment
+            self._planned_at = now - _STALE * _CALM_PERIOD * self.terms.moment
         if self.plan is None or self._serial % _AUTHOR != self._boot:
             return now - self._planned_at > self._patience
         period = _PERIODS.get(self.plan.outlook, _CALM_PERIOD)
-        return now - self._planned_at >= period * self._terms.moment
+        return now - self._planned_at >= period * self.terms.moment
 
     def _start(
         self, last: Plan | None, entries: list[tuple[float, bytes]], faulty: list[int], error: float
     ) -> Future[Plan | None]:
-        terms = self._terms
+        terms = self.terms
 
         def fit() -> Plan | None:
             samples, sensors = unpack(entries, faulty, terms.moment, error)

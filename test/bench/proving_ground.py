@@ -146,7 +146,9 @@ class Trial(Loop):
             miss = math.inf if source is None else math.dist(finding[:2], source[:2])
             self.claims.append((miss, finding.radius))
             if source is None or miss > 2 * self.world.arrival.distance:
-                self._fail("false_claim", f"{miss:.2f} m off, with a radius of {finding.radius:.2f}")
+                self._fail(
+                    "false_claim", f"{miss:.2f} m off, with a radius of {finding.radius:.2f}"
+                )
         self._findings |= findings
 
     def _check_settled(self, settled: list[int]) -> None:

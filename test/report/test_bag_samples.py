@@ -86,7 +86,8 @@ def test_the_manuals_bag_has_the_samples_of_real_nodes(ros, tmp_path):
     log = read_bag_samples(write_bag(tmp_path / "bag", heard, "MCAP"))
     assert (log.ids, log.columns) == (("/a", "/b"), ("value", "gradient_x", "gradient_y"))
     assert len(log) == sum(each[1] in ("/a/scalar", "/b/gradient") for each in heard)
-    assert log.datum == (59, 15) and log.descend
+    assert log.datum == (59, 15)
+    assert log.descend
     last = [log.rows[log.sensors == robot][-1, 2:] for robot in (0, 1)]
     expected = [[10, 6.5, 0, 21.5, np.nan, np.nan], [10, 7, 0, np.nan, 0, 2]]
     np.testing.assert_allclose(last, expected, atol=1e-4)

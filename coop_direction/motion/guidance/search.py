@@ -16,7 +16,7 @@ import math
 from typing import NamedTuple
 
 from coop_direction.motion.parameters import MotionParameters
-from coop_direction.motion.safety.barriers import STILL, dot, limited, scaled
+from coop_direction.motion.safety.barriers import STILL, limited, scaled
 from coop_direction.motion.safety.guard import View
 from coop_direction.motion.states import State
 from coop_direction.motion.steering import Errand, Surroundings
@@ -114,7 +114,9 @@ class Search:
     def plain(self, around: Surroundings) -> Point:
         """`gain` times the estimate."""
         slope, limits = self._uphill(around), self._limits
-        return limited(scaled(slope.vector, limits.gain or 0.0), limits.max_speed) if slope else STILL
+        return (
+            limited(scaled(slope.vector, limits.gain or 0.0), limits.max_speed) if slope else STILL
+        )
 
     def _uphill(self, around: Surroundings) -> _Slope | None:
         """A rule of one's own that keeps no error bars gives the estimate's length as its error."""

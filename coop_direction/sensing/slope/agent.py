@@ -119,9 +119,10 @@ class GradientAgent:
             samples = {self.name: own, **samples}
         if samples:
             reading = self._fit(now, samples)
-            if self.in_world:
-                shared = ((name, sample) for name, each in samples.items() for sample in each)
-                payload = self._sender.pack(Kind.SAMPLE, messages.encode_samples(shared))
+        if samples and self.in_world:
+            faulty = self._sampler.fault is not None or self.name in self._contrary.names
+            shared = ((name, sample) for name, each in samples.items() for sample in each)
+            payload = self._sender.pack(Kind.SAMPLE, messages.encode_samples(shared, faulty))
         working = now - self._fitted_at <= _PATIENCE * self._gap and self.in_world
         probe = self._probe.velocity(position) if working and position is not None else 0j
         return Output(payload, reading, probe)

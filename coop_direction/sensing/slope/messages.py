@@ -60,9 +60,9 @@ class Sample(NamedTuple):
     position: complex  # where the sensor is now
 
 
-def encode_samples(samples: Iterable[tuple[str, Sample]]) -> bytes:
-    """As many as fit a message, each with the name of its sensor."""
-    body = b""
+def encode_samples(samples: Iterable[tuple[str, Sample]], faulty: bool = False) -> bytes:
+    """Whether the sender's own sensor is faulty, then as many as fit, each with its sensor."""
+    body = bytes([faulty])
     for name, sample in samples:
         parts = (part for point in sample[_PLAIN:] for part in (point.real, point.imag))
         entry = pack_name(name) + _SAMPLE.pack(*sample[:_PLAIN], *parts)
@@ -74,7 +74,7 @@ def encode_samples(samples: Iterable[tuple[str, Sample]]) -> bytes:
 
 @functools.lru_cache(maxsize=256)
 def decode_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
-    reader, samples = Reader(envelope.body), []
+    reader, samples = Reader(envelope.body[1:]), []
     while reader.remaining:
         name = reader.name()
         series, number, value, deviation, spread, *parts = reader.numbers(_SAMPLE, _LARGEST)
@@ -83,6 +83,10 @@ def decode_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
         points = map(complex, parts[::2], parts[1::2])
         samples.append((name, Sample(series, number, value, deviation, spread, *points)))
     return tuple(samples)
+
+
+def is_faulty(envelope: Envelope) -> bool:
+    return any(envelope.body[:1])
 
 
 def encode_whereabouts(whereabouts: Whereabouts) -> bytes:

@@ -132,7 +132,9 @@ class Batch:
             updates.BatchTick(self.radio, taken, readings, positions, present, self.learning_rates)
         )
         if self._drivers:
+            self._drivers.survey(world.time, world.poses, taken[0], readings[0])
             world.advance(self._drivers.commands(world.time, world.poses, self.rule, self.radio))
+            world.note_findings(self._drivers.findings())
         else:
             world.advance(self._no_commands)
 
@@ -171,6 +173,7 @@ class Batch:
             0,
             states,
             accusations=self.rule.accusations(),
+            findings=self._drivers.findings() if self._drivers else (),
         )
 
 

@@ -6,14 +6,20 @@ from coop_direction.motion.pilot import Pilot
 from coop_direction.motion.states import State
 from coop_direction.motion.steering import Peer, Surroundings
 from coop_direction.network.pose import Pose
-from coop_direction.sensing.records import Floats
+from coop_direction.robot.fieldwork import Fieldwork, terms_of
+from coop_direction.sensing.records import Floats, Mask
 from coop_direction.sim.batch.radio import Radio
 from coop_direction.sim.batch.updates import BatchRule
+from coop_direction.survey.samples import Finding
+from coop_direction.survey.surveyor import Surveyor
 from coop_direction.world.roster import Roster
 
 
 class Drivers:
-    """The paper's plain motion is one product. Any other is left to each robot's own pilot."""
+    """The paper's plain motion is one product. Any other is left to each robot's own pilot.
+
+    The pilots share one survey, as if every sample reached every robot at once.
+    """
 
     def __init__(self, roster: Roster) -> None:
         self._names = roster.names
@@ -22,6 +28,21 @@ class Drivers:
         names = () if plain else roster.names
         self._pilots = [Pilot(limits, name, roster.briefing) for name in names]
         self._places = [tuple(place) for place in roster.start.tolist()]
+        self._sensors = roster.sensors
+        self._faulty: tuple[str, ...] = ()
+        self._surveyor = Surveyor(terms_of(limits, roster.briefing.floor), 0)
+        self._fieldwork = [Fieldwork(self._surveyor, name, 0, limits.descend) for name in names]
+
+    def findings(self) -> list[Finding | None]:
+        return [self._surveyor.plan and self._surveyor.plan.finding] * len(self._pilots)
+
+    def survey(self, now: float, poses: Floats, taken: Mask, readings: Floats) -> None:
+        """`taken` and `readings` have a row for each sensor."""
+        if self._fieldwork:
+            read = dict(zip(self._sensors[taken].tolist(), readings[taken, None], strict=True))
+            for robot, pose in enumerate(poses.tolist()):
+                self._fieldwork[robot].note(now, Pose(*pose), list(read.get(robot, ())))
+            self._surveyor.tick(now, self._faulty, self._parameters.position_error)
 
     def commands(self, now: float, poses: Floats, rule: BatchRule, radio: Radio) -> Floats:
         if self._pilots:
@@ -46,7 +67,7 @@ class Drivers:
         ]
         own = [Pose(*pose) for pose in poses.tolist()]
         self._places = [pose.position for pose in own]
-        commands = []
+        commands, self._faulty = [], tuple({name for each in rule.accusations() for name in each})
         for robot, (senders, belief) in enumerate(
             zip(radio.senders.T.tolist(), rule.beliefs(), strict=True)
         ):
@@ -59,6 +80,7 @@ class Drivers:
                     noise=belief.noise,
                     live=belief.live,
                     disputed=belief.disputed,
+                    errand=self._fieldwork[robot].errand(),
                 )
             commands.append(self._pilots[robot].steer(around))
         return np.array(commands)
