@@ -45,6 +45,7 @@ _OCCAM = 2.0  # log odds against each complication of the plainest model
 # Log odds for each step to a rougher kernel. Scalars are sharp round a point source, while a field
 # whose gradient can be read is smooth.
 _CUSP = {1: 1.0, 2: -1.0}
+_UNEVEN_LAG = 0.1  # of the variance of a lag's error: what its first-order term misses
 _MIXED = 3  # models
 _JITTER = 1e-10
 
@@ -99,6 +100,7 @@ class Map:
         self._deviations = np.sqrt(np.median(mean.weight) / mean.weight)
         self._spatial = functools.cache(self._spatial_covariance)
         self._noisy = functools.cache(self._noise_covariance)
+        self._rate = cells.rate.copy()  # until the knee is known, and compresses it too
         self._fits = self._likeliest()
         del self._spatial, self._noisy  # They refer back to this map, and would keep it alive.
 
@@ -175,7 +177,10 @@ class Map:
             fits[model] = self._best_noise(model, noise)
             bests.append(climb(fits[model], range(1, 2)))
             noise = bests[-1].noise
-        climb(max(bests, key=_evidence), range(len(Model._fields) - 1, -1, -1))
+        best = max(bests, key=_evidence)
+        self._rate /= np.cosh(np.hypot.reduce(self._values[:, best.knee].reshape(self._axes, -1)))
+        self._rate /= np.abs(self._rate).max() + 1e-300
+        climb(best, range(len(Model._fields) - 1, -1, -1))
         return sorted(fits.values(), key=_evidence, reverse=True)[:_MIXED]
 
     def _neighbors(self, model: Model, field: int) -> Iterator[Model]:
@@ -249,10 +254,9 @@ class Map:
             if self._axes == 1:  # Offsets last.
                 covariance += 3 * self._same * (1 - lasting)
         if model.lag:
-            rate = self.cells.rate / (np.abs(self.cells.rate).max() + 1e-300)
-            covariance = covariance + _OWN_ERRORS[model.lag] ** 2 * self._same * np.outer(
-                rate, rate
-            )
+            alike = self._same + _UNEVEN_LAG * np.eye(len(self._same))
+            lags = _OWN_ERRORS[model.lag] ** 2 * alike * np.outer(self._rate, self._rate)
+            covariance = covariance + lags
         if model.own_error:
             kept = np.exp(-self._apart / self._span) if self._axes == 1 else 1.0
             own = _OWN_ERRORS[model.own_error] ** 2 * self._same * kept

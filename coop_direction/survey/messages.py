@@ -73,7 +73,7 @@ def decode(body: bytes) -> Share:
         serial, outlook, *numbers = reader.integers(_PLAN)
         check_numbers(numbers, _LARGEST)
         time, deadline, x, y, east, north, *top = numbers
-        if outlook > Outlook.FOUND or time > 0 or top[-1] < 0:
+        if outlook > max(Outlook) or time > 0 or top[-1] < 0:
             raise WireError("bad_number")
         places = complex(x, y), complex(east, north)
         plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top))

@@ -22,8 +22,9 @@ from coop_direction.survey.summit import Summit, rings, summit
 # Lengths are in scales.
 _NEAR, _WIDE = 0.8, 3.0  # how far round the sensors the top is sought: usually, and on a rough map
 _SURE, _STILL_SURE = 0.4, 0.8  # the radius that makes a claim, and that keeps one
+_LOCAL = 0.65  # A smooth map has one top, so that only needs to stand above the ground this near.
 _ORBIT = 0.4
-_REACHED = 0.12
+REACHED = 0.12
 _ROUGH = 0.04
 _NEXT_BEARING = cmath.rect(1, math.tau * 0.3)  # Ten legs pass before a place comes again.
 
@@ -34,6 +35,7 @@ class Outlook(enum.IntEnum):
     UNSURE = 2  # The top is near, or the map is too rough for a slope to lead there.
     SURE = 3  # One fit has placed the top. It takes fresh samples to confirm that.
     FOUND = 4
+    DOUBTED = 5  # One fit has failed to bear out the finding. A second withdraws it.
 
 
 class Plan(NamedTuple):
@@ -56,7 +58,7 @@ class Plan(NamedTuple):
 
     @property
     def finding(self) -> Finding | None:
-        return self.top if self.outlook is Outlook.FOUND else None
+        return self.top if self.outlook >= Outlook.FOUND else None
 
 
 class Terms(NamedTuple):
@@ -92,9 +94,11 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
         reach = _WIDE * scale
     places = rings(focus, scale / 20, 1.5 * reach)
     places = np.vstack([places[np.hypot(*(places - middle).T) < 0.9 * reach], _rim(middle, reach)])
-    top = summit(chart, places, samples.place, scale)
+    top = summit(chart, places, samples.place, scale, math.inf if rough else _LOCAL * scale)
     center = complex(*top.center)
     outlook = _outlook(last, top, scale, abs(center - here) > 0.7 * reach and not rough)
+    if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
+        return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here)
     if outlook >= Outlook.SURE or outlook is Outlook.UPHILL:
         goal, deadline = center, sensors.time
     elif last and _is_pending(last, sensors, scale):
@@ -116,7 +120,7 @@ def _outlook(last: Plan | None, top: Summit, scale: float, at_the_rim: bool) -> 
         return Outlook.FLAT
     moved = abs(last.center - complex(*top.center)) if last else math.inf
     confirms = last is not None and last.outlook >= Outlook.SURE and moved < _SURE * scale / 2
-    claimed = confirms and last is not None and last.outlook is Outlook.FOUND
+    claimed = confirms and last is not None and last.outlook >= Outlook.FOUND
     if top.enclosed and top.finding.radius < (_STILL_SURE if claimed else _SURE) * scale:
         return Outlook.FOUND if confirms else Outlook.SURE
     return Outlook.UPHILL if at_the_rim else Outlook.UNSURE
@@ -124,7 +128,7 @@ def _outlook(last: Plan | None, top: Summit, scale: float, at_the_rim: bool) -> 
 
 def _is_pending(last: Plan, sensors: Sensors, scale: float) -> bool:
     left = abs(last.goal - complex(*sensors.places.mean(axis=0)))
-    return sensors.time < last.deadline and left > _REACHED * scale
+    return sensors.time < last.deadline and left > REACHED * scale
 
 
 def _next_goal(

@@ -13,6 +13,7 @@ _CAUTION = 1.5
 """The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
 
 _RELIEF = 5.0  # deviations by which some place must stand above another
+_OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
 _WIDENING = 1.4
 
@@ -44,14 +45,20 @@ def rings(focus: Floats, least: float, most: float) -> Floats:
     return focus + np.column_stack([offsets.real, offsets.imag])
 
 
-def summit(chart: Map, places: Floats, measured: Floats, scale: float) -> Summit:
-    """The highest of `places`. `measured` is where the samples lie."""
+def summit(
+    chart: Map, places: Floats, measured: Floats, scale: float, within: float = math.inf
+) -> Summit:
+    """The highest of `places`. `measured` is where the samples lie.
+
+    Only places `within` a distance of the highest mean are its rivals.
+    """
     cells = chart.cells.mean.place
     draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
     relief, draws = _has_relief(draws), draws[: len(places)]
     mean = draws.mean(axis=1)
-    chances = np.bincount(draws.argmax(axis=0), minlength=len(places)) / draws.shape[1]
     center, gaps = places[mean.argmax()], cdist(places, places)
+    rivals = np.where(gaps[mean.argmax(), :, None] <= within, draws, -np.inf)
+    chances = np.bincount(rivals.argmax(axis=0), minlength=len(places)) / draws.shape[1]
     np.fill_diagonal(gaps, np.inf)
     # A top between two places is drawn at one of them, and so may be off by half their gap.
     misses = np.hypot(np.hypot(*(places - center).T), gaps.min(axis=1) / 2)
@@ -60,7 +67,7 @@ def summit(chart: Map, places: Floats, measured: Floats, scale: float) -> Summit
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,
-        _encloses(measured, center, scale / 20),
+        _encloses(measured, center, _OVERHANG * scale),
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )
@@ -74,4 +81,4 @@ def _has_relief(draws: Floats) -> bool:
 
 def _encloses(measured: Floats, center: Floats, margin: float) -> bool:
     ways = np.array([_BEARINGS.real, _BEARINGS.imag])
-    return bool((((measured - center) @ ways).max(axis=0) > margin).all())
+    return bool((((measured - center) @ ways).max(axis=0) > -margin).all())

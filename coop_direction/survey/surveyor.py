@@ -12,7 +12,7 @@ from concurrent.futures import Executor, Future
 from coop_direction.network.names import name_id
 from coop_direction.survey import messages
 from coop_direction.survey.logbook import Logbook, unpack
-from coop_direction.survey.plan import Outlook, Plan, Terms, revise
+from coop_direction.survey.plan import REACHED, Outlook, Plan, Terms, revise
 
 MAX_BYTES = messages.PLAN_BYTES + 8 * messages.SAMPLE_BYTES
 LEAST_BYTES = messages.PLAN_BYTES + 3 * messages.SAMPLE_BYTES
@@ -20,8 +20,7 @@ RELAY_TICKS = 3
 """A robot sends at most `MAX_BYTES` once in this many ticks, and a new plan at once."""
 
 _FEWEST = 8  # samples
-_PERIODS = {Outlook.UNSURE: 1.5, Outlook.SURE: 1.5}  # moments between fits
-_CALM_PERIOD = 3.0
+_PERIOD, _CALM_PERIOD = 1.5, 3.0  # moments between fits: while the plan steers, and otherwise
 _STALE = 2.0  # of those, and up to twice as many more
 _AUTHOR = 2**32  # A serial is a count of plans times this, plus the boot of the last one's maker.
 
@@ -78,7 +77,9 @@ class Surveyor:
             self._planned_at = now - _STALE * _CALM_PERIOD * self.terms.moment
         if self.plan is None or self._serial % _AUTHOR != self._boot:
             return now - self._planned_at > self._patience
-        period = _PERIODS.get(self.plan.outlook, _CALM_PERIOD)
+        outlook, way = self.plan.outlook, abs(self.plan.goal - self.plan.middle)
+        rests = outlook is Outlook.FOUND and way < REACHED * self.terms.scale
+        period = _CALM_PERIOD if rests or outlook <= Outlook.UPHILL else _PERIOD
         return now - self._planned_at >= period * self.terms.moment
 
     def _start(

@@ -22,7 +22,7 @@ from coop_direction.motion.states import State
 from coop_direction.motion.steering import Errand, Surroundings
 from coop_direction.network.pose import Point
 from coop_direction.sensing import alarms
-from coop_direction.survey.plan import Outlook
+from coop_direction.survey.plan import REACHED, Outlook
 
 
 class Mode(enum.Enum):
@@ -60,7 +60,6 @@ _BEYOND_DOUBT = 6.0  # times the whole error of a slope, sensors' disagreement i
 _BLIND_WAY = 4  # radii for which a slope is followed that may be mere bias or drift
 _MEASURING_WAY = 40  # radii
 _MEASURING_PACE = 0.6  # of max_speed, since a slow sensor blurs what it passes
-_LEEWAY = 0.12  # radii
 _LISTENING_TICKS = 50
 
 
@@ -81,7 +80,7 @@ class Search:
             math.sqrt(alarms.chi_square(rate, axes)) for rate in (alarms.SLOPE, alarms.LIKELY_SLOPE)
         )
         self._arrival_time = 2 * (limits.horizon + limits.latency)
-        self._least_leeway = max(_LEEWAY * limits.radius, 2 * limits.position_error)
+        self._least_leeway = max(REACHED * limits.radius, 2 * limits.position_error)
         self.mode, self.state = Mode.WAITING, State.LISTENING
         self.lost_source = False
         self._in_vain = 0.0  # share of the swarm's patience that is spent
@@ -135,7 +134,7 @@ class Search:
         if slope is None or not around.live:
             return Event.DEAF
         outlook = errand.plan.outlook if errand else Outlook.FLAT
-        if errand and outlook is Outlook.FOUND:
+        if errand and errand.plan.finding:
             return Event.THERE if self._is_there(errand, around, stalled) else Event.FOUND
         if self._in_vain > 1:
             return Event.TIRED
@@ -156,13 +155,17 @@ class Search:
 
     def _is_there(self, errand: Errand, around: Surroundings, stalled: bool) -> bool:
         """Where something bars the last of the way, such as the source itself, near is enough."""
+        plan, leeway = errand.plan, self._leeway(errand)
         way, near = self._way(errand, around), self._limits.radius / 2
+        if stalled and abs(way) < near:
+            self._shortfall = way
+        elif self.mode is not Mode.RESTING:
+            self._shortfall = 0j
         if self.mode is Mode.RESTING:
-            moved = abs(errand.plan.center - self._rested_at)
-            return moved < 2 * self._leeway(errand) and abs(way) < near
-        self._rested_at, self._returning = errand.plan.center, False
-        self._shortfall = way if stalled and abs(way) < near else 0j
-        return abs(way - self._shortfall) < self._least_leeway / 2
+            return abs(plan.center - self._rested_at) < 2 * leeway and abs(way) < near
+        self._rested_at, self._returning = plan.center, False
+        stood_there = max(abs(plan.goal - plan.middle), 2 * abs(way)) < leeway
+        return stood_there or bool(self._shortfall)
 
     def _leeway(self, errand: Errand) -> float:
         return max(self._least_leeway, errand.plan.top.radius / 4)
@@ -192,7 +195,7 @@ class Search:
     def _spend(self, slope: _Slope | None, errand: Errand | None, way: float) -> None:
         outlook, radii = errand and errand.plan.outlook, way / self._limits.radius
         certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
-        if outlook is Outlook.FOUND or (certain and outlook is not Outlook.UNSURE):
+        if (errand and errand.plan.finding) or (certain and outlook is not Outlook.UNSURE):
             self._in_vain = 0.0
         elif outlook is Outlook.FLAT:
             self._in_vain += radii / _BLIND_WAY
