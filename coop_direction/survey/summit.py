@@ -12,7 +12,7 @@ from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 _CAUTION = 1.5
 """The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
 
-_RELIEF = 5.0  # deviations by which some place must stand above another
+_RELIEF = 4.0  # deviations by which some place must stand above another
 _OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
 _WIDENING = 1.4

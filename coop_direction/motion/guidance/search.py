@@ -89,10 +89,10 @@ class Search:
         self._shortfall = 0j  # of the way to the finding, where something bars the rest
         self._returning = self._has_moved = False
 
-    def step(self, around: Surroundings, view: View, stalled: bool) -> Point:
-        """The velocity to wish for. `stalled` says that the last got nowhere."""
+    def step(self, around: Surroundings, view: View, blocked: bool) -> Point:
+        """The velocity to wish for. `blocked` says that it has long got the robot nowhere."""
         slope, errand = self._uphill(around), around.errand
-        event = self._event(around, slope, stalled)
+        event = self._event(around, slope, blocked)
         before, self.mode = self.mode, TRANSITIONS[self.mode].get(event, self.mode)
         if self.mode in (Mode.CLOSING, Mode.RESTING, Mode.FOLLOWING):
             self.lost_source = False
@@ -129,13 +129,13 @@ class Search:
         noise = error if around.noise is None else math.sqrt(around.noise)
         return _Slope(vector, size, noise, error)
 
-    def _event(self, around: Surroundings, slope: _Slope | None, stalled: bool) -> Event:
+    def _event(self, around: Surroundings, slope: _Slope | None, blocked: bool) -> Event:
         errand = around.errand
         if slope is None or not around.live:
             return Event.DEAF
         outlook = errand.plan.outlook if errand else Outlook.FLAT
         if errand and errand.plan.finding:
-            return Event.THERE if self._is_there(errand, around, stalled) else Event.FOUND
+            return Event.THERE if self._is_there(errand, around, blocked) else Event.FOUND
         if self._in_vain > 1:
             return Event.TIRED
         deviations = self._likely if self.mode is Mode.FOLLOWING else self._clear
@@ -153,11 +153,11 @@ class Search:
         to_top, to_goal = (((end - middle) * uphill).real for end in (plan.center, plan.goal))
         return to_top > self._limits.radius / 2 and to_goal > 0
 
-    def _is_there(self, errand: Errand, around: Surroundings, stalled: bool) -> bool:
+    def _is_there(self, errand: Errand, around: Surroundings, blocked: bool) -> bool:
         """Where something bars the last of the way, such as the source itself, near is enough."""
         plan, leeway = errand.plan, self._leeway(errand)
         way, near = self._way(errand, around), self._limits.radius / 2
-        if stalled and abs(way) < near:
+        if blocked and abs(way) < near:
             self._shortfall = way
         elif self.mode is not Mode.RESTING:
             self._shortfall = 0j
