@@ -10,7 +10,7 @@ the likeliest few. The amplitude is profiled out, so nothing here has the field'
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +25,11 @@ DRAWS = 400
 _SMOOTHNESSES = (math.inf, 2.5, 1.5, 0.5)
 _LENGTHS = 2.0 ** np.arange(-3, 5)  # scales
 _LIFETIMES = (math.inf, *3.0 ** np.arange(3, -5, -1))  # spans of the samples' times
-_OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # amplitudes
+_OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)  # amplitudes
 _NOISE_MEMORIES = (0.0, 0.5, 1.5, 5.0)  # moments
 _NUGGETS = (0.0, 0.1, 1.0, 10.0)  # variances of the noise of a usual cell
 _DISTORTIONS = (0.0, 0.01, 0.03, 0.1, 0.3)  # amplitudes
+_LAGS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # amplitudes
 _TABLES = (
     _SMOOTHNESSES,
     _LENGTHS,
@@ -37,9 +38,9 @@ _TABLES = (
     _NOISE_MEMORIES,
     _NUGGETS,
     _DISTORTIONS,
-    _OWN_ERRORS,
+    _LAGS,
 )
-_NOISES = 2.0 ** np.arange(-15, 6)  # amplitudes
+_NOISES = 2.0 ** np.arange(-13, 7)  # amplitudes
 _KNEES = np.array([10.0, 0.3, 0.05])  # shares of the largest value
 _OCCAM = 2.0  # log odds against each complication of the plainest model
 # Log odds for each step to a rougher kernel. Scalars are sharp round a point source, while a field
@@ -82,6 +83,8 @@ class _Fit(NamedTuple):
 
 
 class Map:
+    """`evidence` is the log of the odds that there is a field at all."""
+
     def __init__(self, cells: Cells, scale: float, moment: float) -> None:
         self.cells, self._scale, self._moment = cells, scale, moment
         mean = cells.mean
@@ -159,7 +162,7 @@ class Map:
         """Climbs from a middling length of each smoothness, one index at a time."""
         fits: dict[Model, _Fit] = {}
 
-        def climb(best: _Fit, fields: range) -> _Fit:
+        def climb(best: _Fit, fields: Sequence[str]) -> _Fit:
             for field in itertools.chain(fields, fields):
                 while True:
                     start = best
@@ -175,25 +178,29 @@ class Map:
         for smoothness in range(len(_SMOOTHNESSES) - (self._axes == 2)):
             model = Model(smoothness, len(_LENGTHS) // 2)
             fits[model] = self._best_noise(model, noise)
-            bests.append(climb(fits[model], range(1, 2)))
+            bests.append(climb(fits[model], ("length",)))
             noise = bests[-1].noise
         best = max(bests, key=_evidence)
         self._rate /= np.cosh(np.hypot.reduce(self._values[:, best.knee].reshape(self._axes, -1)))
         self._rate /= np.abs(self._rate).max() + 1e-300
-        climb(best, range(len(Model._fields) - 1, -1, -1))
+        best = climb(best, Model._fields[::-1])
+        # The rival that a field has to beat: all is noise, and the sensors' drift or bias.
+        model = Model(0, len(_LENGTHS) - 1, own_error=len(_OWN_ERRORS) - 1)
+        fits[model] = self._best_noise(model, len(_NOISES) - 4)
+        rival = climb(fits[model], ("memory", "nugget", "lag"))
+        self.evidence = best.evidence - rival.evidence
         return sorted(fits.values(), key=_evidence, reverse=True)[:_MIXED]
 
-    def _neighbors(self, model: Model, field: int) -> Iterator[Model]:
-        """A slight complication may show nothing where a strong one does, so 0 also leaps."""
-        count = len(_TABLES[field]) - (field == 0 and self._axes == 2)
-        if self._axes == 2 and Model._fields[field] == "lag":
-            return
-        if self._apart.any() or Model._fields[field] not in ("lifetime", "memory"):
-            index = model[field]
-            leaps = field > 1 and index == 0
-            for other in (count // 2,) if leaps else (index - 1, index + 1):
-                if 0 <= other < count:
-                    yield model._replace(**{Model._fields[field]: other})
+    def _neighbors(self, model: Model, field: str) -> Iterator[Model]:
+        """A slight complication may show nothing where a strong one does, so 0 leaps."""
+        timed, scalar = self._apart.any(), self._axes == 1
+        applies = {"lifetime": timed, "memory": timed, "lag": timed and scalar}.get(field, True)
+        column = Model._fields.index(field)
+        index, count = model[column], len(_TABLES[column]) - (field == "smoothness" and not scalar)
+        leaps = field in Model._field_defaults and index == 0
+        for other in range(2, count, 3) if leaps else (index - 1, index + 1):
+            if applies and 0 <= other < count:
+                yield model._replace(**{field: other})
 
     def _best_noise(self, model: Model, start: int) -> _Fit:
         signal = self._signal_covariance(model)
@@ -255,7 +262,7 @@ class Map:
                 covariance += 3 * self._same * (1 - lasting)
         if model.lag:
             alike = self._same + _UNEVEN_LAG * np.eye(len(self._same))
-            lags = _OWN_ERRORS[model.lag] ** 2 * alike * np.outer(self._rate, self._rate)
+            lags = _LAGS[model.lag] ** 2 * alike * np.outer(self._rate, self._rate)
             covariance = covariance + lags
         if model.own_error:
             kept = np.exp(-self._apart / self._span) if self._axes == 1 else 1.0

@@ -25,6 +25,9 @@ _SURE, _STILL_SURE = 0.4, 0.8  # the radius that makes a claim, and that keeps o
 _LOCAL = 0.65  # A smooth map has one top, so that only needs to stand above the ground this near.
 _ORBIT = 0.4
 REACHED = 0.12
+_CHECKS = (
+    120  # moments between looks at a finding that cannot be checked from where the sensors rest
+)
 _ROUGH = 0.04
 _NEXT_BEARING = cmath.rect(1, math.tau * 0.3)  # Ten legs pass before a place comes again.
 
@@ -41,8 +44,8 @@ class Outlook(enum.IntEnum):
 class Plan(NamedTuple):
     """The sensors' middle stood at `middle` at the local `time`, and should go to `goal`.
 
-    `top` is the likeliest place of the source. The goal is given up at the local time `deadline`.
-    Places are x + iy.
+    `top` is the likeliest place of the source. Any other goal is given up at the local time
+    `deadline`, and a finding may be checked from then on. Places are x + iy.
     """
 
     outlook: Outlook
@@ -59,6 +62,11 @@ class Plan(NamedTuple):
     @property
     def finding(self) -> Finding | None:
         return self.top if self.outlook >= Outlook.FOUND else None
+
+    @property
+    def rests(self) -> bool:
+        """Whether the swarm is to stay at its finding."""
+        return self.outlook >= Outlook.FOUND and self.goal == self.center
 
 
 class Terms(NamedTuple):
@@ -86,7 +94,10 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
     scale = terms.scale
     middle = sensors.places.mean(axis=0)
     here = complex(*middle)
-    reach = _NEAR * scale + math.sqrt(((sensors.places - middle) ** 2).sum(axis=1).mean()) / 2
+    spread = math.sqrt(((sensors.places - middle) ** 2).sum(axis=1).mean())
+    # On the very top a gradient is zero whether or not the source is still there.
+    is_blind = samples.value.shape[1] == 2 and spread < REACHED * scale
+    reach = _NEAR * scale + spread / 2
     focus = np.array(last.top[:2]) if last and abs(last.center - here) < reach / 2 else middle
     chart = Map(pool(samples, focus, scale, terms.moment), scale, terms.moment)
     rough = chart.roughness > _ROUGH
@@ -99,13 +110,17 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
     outlook = _outlook(last, top, scale, abs(center - here) > 0.7 * reach and not rough)
     if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
         return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here)
-    if outlook >= Outlook.SURE or outlook is Outlook.UPHILL:
-        goal, deadline = center, sensors.time
-    elif last and _is_pending(last, sensors, scale):
+    checks = outlook is Outlook.FOUND and last is not None and last.finding is not None
+    measures = outlook in (Outlook.FLAT, Outlook.UNSURE)
+    if last and (measures or checks) and _is_pending(last, sensors, scale):
         goal, deadline = last.goal, last.deadline
-    else:
+    elif measures or (last and last.rests and sensors.time > last.deadline and is_blind):
         goal = _next_goal(top, last, middle, samples, terms)
         deadline = sensors.time + abs(goal - here) / terms.speed + 2 * terms.moment
+    elif last and last.rests:
+        goal, deadline = center, last.deadline
+    else:
+        goal, deadline = center, sensors.time + _CHECKS * terms.moment
     radius = math.hypot(top.finding.radius, sensors.error)
     return Plan(outlook, sensors.time, here, goal, deadline, top.finding._replace(radius=radius))
 
@@ -128,7 +143,7 @@ def _outlook(last: Plan | None, top: Summit, scale: float, at_the_rim: bool) -> 
 
 def _is_pending(last: Plan, sensors: Sensors, scale: float) -> bool:
     left = abs(last.goal - complex(*sensors.places.mean(axis=0)))
-    return sensors.time < last.deadline and left > REACHED * scale
+    return last.goal != last.center and sensors.time < last.deadline and left > REACHED * scale
 
 
 def _next_goal(
@@ -142,8 +157,8 @@ def _next_goal(
     unvisited = np.minimum(cdist(places, samples.place).min(axis=1) / (_ORBIT * scale), 1) ** 2
     way = np.hypot(*(places - middle).T)
     worth = top.promise * (unvisited + 0.01) / (way + 2 * scale) * terms.is_open(middle, places)
-    if last:  # A goal that was not reached in time is out of reach.
-        worth *= np.abs(places @ (1, 1j) - last.goal) > _ORBIT * scale * (last.deadline > last.time)
+    if last and last.goal != last.center:  # A goal that was not reached in time is out of reach.
+        worth *= np.abs(places @ (1, 1j) - last.goal) > _ORBIT * scale
     worth *= np.hypot(*(places - top.center).T) < top.finding.radius
     best, center = int(worth.argmax()), complex(*top.center)
     if worth[best] > 0 and unvisited[best] > 1 / 4:

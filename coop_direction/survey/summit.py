@@ -12,6 +12,7 @@ from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 _CAUTION = 1.5
 """The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
 
+_EVIDENCE = 5.0  # log odds. Choosing among so many models gains a few by chance.
 _RELIEF = 4.0  # deviations by which some place must stand above another
 _OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
@@ -54,7 +55,7 @@ def summit(
     """
     cells = chart.cells.mean.place
     draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
-    relief, draws = _has_relief(draws), draws[: len(places)]
+    relief, draws = chart.evidence > _EVIDENCE and _has_relief(draws), draws[: len(places)]
     mean = draws.mean(axis=1)
     center, gaps = places[mean.argmax()], cdist(places, places)
     rivals = np.where(gaps[mean.argmax(), :, None] <= within, draws, -np.inf)

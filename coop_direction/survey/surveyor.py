@@ -78,7 +78,7 @@ class Surveyor:
         if self.plan is None or self._serial % _AUTHOR != self._boot:
             return now - self._planned_at > self._patience
         outlook, way = self.plan.outlook, abs(self.plan.goal - self.plan.middle)
-        rests = outlook is Outlook.FOUND and way < REACHED * self.terms.scale
+        rests = outlook is Outlook.FOUND and self.plan.rests and way < REACHED * self.terms.scale
         period = _CALM_PERIOD if rests or outlook <= Outlook.UPHILL else _PERIOD
         return now - self._planned_at >= period * self.terms.moment
 

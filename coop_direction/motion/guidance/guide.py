@@ -93,7 +93,7 @@ class Guide:
 
     def warning(self) -> str | None:
         if self._search.lost_source and self.state is not State.BLOCKED:
-            return "the readings no longer fit the finding: the source has moved or gone"
+            return "the readings no longer fit the last finding: the source has moved or gone"
         if self.state in (State.NO_SIGNAL, State.SENSORS_DISAGREE) and not self._halted:
             return self.state.meaning
         return f"blocked by {self._culprit()}" if self.state is State.BLOCKED else None

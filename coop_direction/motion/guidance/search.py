@@ -82,7 +82,7 @@ class Search:
         self._arrival_time = 2 * (limits.horizon + limits.latency)
         self._least_leeway = max(REACHED * limits.radius, 2 * limits.position_error)
         self.mode, self.state = Mode.WAITING, State.LISTENING
-        self.lost_source = False
+        self.lost_source = self._found = False
         self._in_vain = 0.0  # share of the swarm's patience that is spent
         self._waited = 0
         self._rested_at = complex(math.inf)
@@ -93,11 +93,10 @@ class Search:
         """The velocity to wish for. `blocked` says that it has long got the robot nowhere."""
         slope, errand = self._uphill(around), around.errand
         event = self._event(around, slope, blocked)
-        before, self.mode = self.mode, TRANSITIONS[self.mode].get(event, self.mode)
-        if self.mode in (Mode.CLOSING, Mode.RESTING, Mode.FOLLOWING):
-            self.lost_source = False
-        elif before is Mode.RESTING and event is not Event.DEAF:
-            self.lost_source = True
+        self.mode = TRANSITIONS[self.mode].get(event, self.mode)
+        found = errand is not None and errand.plan.finding is not None
+        self.lost_source = not found and (self.lost_source or self._found)
+        self._found = found
         velocity = STILL
         if self.mode is Mode.FOLLOWING and slope:
             velocity = self._follow(slope)
@@ -134,7 +133,7 @@ class Search:
         if slope is None or not around.live:
             return Event.DEAF
         outlook = errand.plan.outlook if errand else Outlook.FLAT
-        if errand and errand.plan.finding:
+        if errand and errand.plan.rests:
             return Event.THERE if self._is_there(errand, around, blocked) else Event.FOUND
         if self._in_vain > 1:
             return Event.TIRED
@@ -195,7 +194,7 @@ class Search:
     def _spend(self, slope: _Slope | None, errand: Errand | None, way: float) -> None:
         outlook, radii = errand and errand.plan.outlook, way / self._limits.radius
         certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
-        if (errand and errand.plan.finding) or (certain and outlook is not Outlook.UNSURE):
+        if self._found or (certain and outlook is not Outlook.UNSURE):
             self._in_vain = 0.0
         elif outlook is Outlook.FLAT:
             self._in_vain += radii / _BLIND_WAY
