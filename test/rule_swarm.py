@@ -23,7 +23,7 @@ class RuleSwarm:
         self.random = np.random.default_rng(seed)
         self.clocks = self.random.uniform(0, 1e5, robots)
         self.read = lambda robot: self.random.normal(self.truths[robot], self.noise, 2)
-        self.error = 0.0
+        self.error, self.seeking = 0.0, 0
         self.places = [None] * robots
         self.rules, self.beliefs = [None] * robots, [None] * robots
         self.readings, self.largest, self._sent = [], 0, []
@@ -62,7 +62,7 @@ class RuleSwarm:
                 self.readings += readings
             now = self.clocks[robot] + self.ticks / 10
             self.beliefs[robot] = rule.step(
-                Tick(now, heard, readings, self.places[robot], self.rate, self.error)
+                Tick(now, heard, readings, self.places[robot], self.rate, self.error, self.seeking)
             )
         self.ticks += 1
 

@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coop_direction.sensing import alarms, records
-from coop_direction.sensing.pooling import Pooled
+from coop_direction.sensing.pooling import Pooled, expects_drift
 from coop_direction.sensing.records import Floats, Mask, squared, summed
 
 WEIGHT, AGE, VECTOR = 0, 1, slice(2, None)
@@ -142,12 +142,16 @@ def review(
     if noisy_links:  # Records have no link noise, and must not hide it while all is well.
         ruled_out &= upset
     stale = changed & (own[..., AGE] > _STALE * age + REVIEW_TICKS)
-    restarted = informed(weight) & (total > 0) & (pooled.drifting | stale | ruled_out)
+    expected = expects_drift(table, used)
+    restarted = informed(weight) & (total > 0) & (expected | pooled.drifting | stale | ruled_out)
     if not restarted.any():
         return Review(evidence, restarted, np.ones_like(weight))
     age = np.minimum(age, own[..., AGE])
     kept = np.minimum(age / np.maximum(own[..., AGE], 1), total / (weight + GUESS))
-    anew = as_evidence(kept * weight, age, pooled.mean)
+    # Where the sensors differ, one reading is a biased sample of their mean. A drift leaves too
+    # little evidence to dilute it before it has mixed, so the robot takes the records' weight.
+    weight = np.where(expected & (pooled.spread > 0), total, kept * weight)
+    anew = as_evidence(weight, age, pooled.mean)
     return Review(
         np.where(restarted[..., None], anew, evidence), restarted, np.where(restarted, kept, 1.0)
     )

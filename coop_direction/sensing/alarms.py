@@ -29,7 +29,8 @@ CHANGE = 1e-8
 """Likelihood ratio: a step or a trend fits the readings better than any filtered noise does."""
 
 LIKELY_CHANGE = 1e-3
-"""The same, amid a gradual change, or while half of the other sensors see or suspect one."""
+"""The same, while it expects a drift, while it moves with a run that is worth few independent
+readings, or while half of the other sensors see or suspect a change."""
 
 AVERAGED = 1e-3
 """Normal test: steps some readings apart cancel, as they do behind a moving average."""
@@ -43,6 +44,9 @@ DOUBT = 1e-2
 
 FAULT = 1e-3
 """The same, to count towards naming it."""
+
+BEHIND = 1e-2
+"""Normal test: it has a witness behind it, and that one has it behind, so no ridge parts them."""
 
 WRONG_VALUE = 1e-3
 """χ² test: a sensor that never varies differs from its witnesses."""

@@ -2,8 +2,8 @@
 
 Disagreement alone is no fault, since healthy sensors around a source point every way. A sensor
 comes into doubt when it points away from two or more witnesses, by more than their own scatter
-carried out to its place, and no source would explain them all. It is then muted until it agrees
-with the field that they describe, and is named if it goes on contradicting that field.
+carried out to its place, and neither a source nor a ridge would explain them all. It is then muted
+until it agrees with the field that they describe, and is named if it goes on contradicting it.
 
 A field also bends where no witness stands, as beside a door. A sensor that agreed elsewhere, and
 has turned only gradually on its way, may be in such a bend, so it is muted but not named. One
@@ -77,7 +77,9 @@ def judge(
     odd = summed(witness & (table[..., records.VERDICT] == Verdict.HEALTHY)) >= 2
     apart = _astray(mine, own_error, center, error)
     bent = _may_be_in_a_bend(memory, own, enough & (apart < -alarms.normal(alarms.DOUBT)), radius)
-    odd &= apart > alarms.normal(alarms.DOUBT)
+    disagrees = apart > alarms.normal(alarms.DOUBT)
+    ridge = _may_be_across_a_ridge(memory, own, disagrees, table, witness, seeking)
+    odd &= disagrees & ~ridge
     odd &= gap > _SCATTERS**2 * field.scatter * np.maximum(leverage, 1)
     if odd.any() and dimensions <= 3:
         odd[odd] = ~_source_explains(own[odd], table[odd], witness[odd], center[odd], seeking)
@@ -91,14 +93,14 @@ def judge(
         astray = _astray(mine, own_error, expected, expected_error)
         chance = alarms.chi_square(alarms.DOUBT, dimensions) * (own_error + expected_error)
         # Once evidence has built up, it takes evidence to clear it. Near a source there is none.
-        agrees = (doubt <= _SLIGHT) & ((astray <= 0) | (squared(mine - expected) <= chance))
+        agrees = (doubt <= _SLIGHT) & (ridge | (astray <= 0) | (squared(mine - expected) <= chance))
         agrees = ~odd & (~enough | agrees | (astray < -alarms.normal(alarms.DOUBT)))
         clear = np.where(odd, apart, astray)
         pace = np.maximum(summed(shares * table[..., records.PACE]), memory["pace"])
         elapsed = np.minimum(
             (now - memory["judged"]) / np.maximum(pace, _LEAST_PACE), _PATIENCE / 2
         )
-        grows = (odd | (doubt > 0)) & ~bent & (clear > alarms.normal(alarms.FAULT))
+        grows = (odd | (doubt > 0)) & ~(bent | ridge) & (clear > alarms.normal(alarms.FAULT))
         fading = np.where(before == Verdict.DISAGREES, _FORGIVENESS * elapsed, np.inf)
         doubt += np.where(agrees, -fading, grows * elapsed + odd * (doubt == 0))
         np.clip(doubt, 0, 2 * _PATIENCE, out=doubt)
@@ -118,6 +120,36 @@ def judge(
     still = (before == Verdict.STUCK) & (memory["repeats"] > 0)
     verdict[frozen(memory) | wrong | still] = Verdict.STUCK
     memory["verdict"], memory["judged"] = verdict, now
+
+
+def _may_be_across_a_ridge(
+    memory: Memories, own: Floats, disagrees: Mask, table: Floats, witness: Mask, seeking: int
+) -> Mask:
+    """Whether a crest between them may be why each sensor disagrees with its witnesses.
+
+    The contours of a hill or a ridge are convex, so every place behind a gradient is lower. Two
+    sound records therefore never have each other behind them. A reversed sensor at the front of
+    the swarm passes this test at first, so the record with which it began to disagree is kept:
+    that one fails once a witness has driven past its place. A swarm that does not drive could
+    never tell the two apart, and gives no sensor the benefit of the doubt.
+    """
+    first = memory["first_disagreement"]
+    renewed = ~disagrees | (first[:, records.COUNT] == 0)
+    # Just after a change, a record may be too unsure to contradict any other.
+    renewed |= 2 * own[:, records.DEVIATION] < first[:, records.DEVIATION]
+    first[renewed] = (own * disagrees[:, None])[renewed]
+    if not (seeking and disagrees.any()):
+        return np.zeros_like(disagrees)
+    mine, theirs = np.stack([own, first])[:, :, None], table[None]
+    refuted = witness & _has_behind(mine, theirs, seeking) & _has_behind(theirs, mine, seeking)
+    return disagrees & ~refuted.any(axis=(0, 2))
+
+
+def _has_behind(record: Floats, other: Floats, seeking: int) -> Mask:
+    way = other[..., records.PLACE] - record[..., records.PLACE]
+    uphill = seeking * records.means(record)
+    rise = summed(uphill * _unit(way @ np.eye(3, uphill.shape[-1])))
+    return rise < -alarms.normal(alarms.BEHIND) * record[..., records.DEVIATION]
 
 
 def _may_be_in_a_bend(memory: Memories, own: Floats, agrees: Mask, radius: float) -> Mask:

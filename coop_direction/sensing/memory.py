@@ -9,8 +9,9 @@ passes every sensor that read this tick. A reading goes through these steps:
    than to it, and a change if they stay.
 3. Any other extends the run, which `noise` sums up: a long, calm one only every few readings.
 4. If a step or a trend fits the run better than noise does, the run is cut to what came after.
-   A sensor that has seen a change, or differs from the others, is in a field, and also cuts its
-   run as it moves on.
+5. A sensor is in a field if it reads something else than the others, or if its readings changed
+   gradually as it moved. While it moves on it expects a drift, needs less evidence for a change,
+   and halves its run at `_REACH`. So the window shortens with both the way and the rate of change.
 """
 
 import functools
@@ -34,6 +35,9 @@ FEW = 8
 
 MOVED = 1 / 16
 """The share of the radius by which a sensor's place must change for it to count as moving."""
+
+_REACH = 1 / 2
+"""The share of the radius that a sensor in a field may travel from the middle of its run."""
 
 _WILD_RUN = 6
 """Unlike wild readings in a row that show the noise to have grown. A sensor that spikes in a tenth
@@ -59,10 +63,8 @@ def layout(dimensions: int) -> np.dtype:
         "places": (3,),  # summed over the run
         "began": (),
         "changed": (),
-        "alarmed": (),  # 1 if a change was seen, and the run was not only cut as the sensor moved
-        "change_place": (3,),
         "before": (dimensions,),  # the readings just before the last change
-        "gradual": (),
+        "gradual": (),  # 1 if that change was a trend in time, and not a step
         "suspects": (),
         "readings": (),  # of any kind
         "pace": (),
@@ -83,6 +85,7 @@ def layout(dimensions: int) -> np.dtype:
         "judged_mean": (dimensions,),
         "agreed": (),  # 1 if it has clearly agreed with the others, and not turned abruptly since
         "agreed_place": (3,),  # where that began
+        "first_disagreement": records.empty_row(dimensions).shape,  # a record, or zeros
         "trust": (),
         "given": (),
     }
@@ -94,13 +97,13 @@ def absorb(
 ) -> tuple[Floats, Mask]:
     """Give each sensor one reading. Their records, and for which it was new evidence."""
     jump = squared(readings - memory["previous"])
-    new = _count(memory, readings, places, jump, now)
+    new = _count(memory, readings, jump, now)
     exact = _exact(memory)
     if exact.any():
         believed = exact & (memory["repeats"] == 2)
-        _forget(memory, believed, places)
+        _forget(memory, believed)
         new |= believed
-    kept = _screen(memory, readings, places, jump, new)
+    kept = _screen(memory, readings, jump, new)
     _remember(memory, readings, places, now, kept)
     if (due := _needs_fitting(memory, readings)).all():
         _fit(memory, places, kept, radius)
@@ -108,7 +111,7 @@ def absorb(
         fitted = memory[due]
         _fit(fitted, places[due], kept[due], radius)
         memory[due] = fitted
-    return _as_records(memory, places, exact, now), kept
+    return _as_records(memory, places, exact, now, radius), kept
 
 
 def varies(memory: Memories) -> Mask:
@@ -128,7 +131,7 @@ def frozen(memory: Memories) -> Mask:
     return varies(memory) & (chance < np.log(alarms.STUCK))
 
 
-def _count(memory: Memories, readings: Floats, places: Floats, jump: Floats, now: float) -> Mask:
+def _count(memory: Memories, readings: Floats, jump: Floats, now: float) -> Mask:
     gaps = memory["readings"]
     share = (gaps > 0) / np.minimum(np.maximum(gaps, 1), RECENT)
     # One outage, or a leap of the clock, must not make a sensor that then dies seem slow.
@@ -140,7 +143,7 @@ def _count(memory: Memories, readings: Floats, places: Floats, jump: Floats, now
     memory["readings"] += 1
     memory["values"] += new
     memory["read_at"], memory["previous"] = now, readings
-    _forget(memory, ended, places)
+    _forget(memory, ended)
     return new
 
 
@@ -149,7 +152,7 @@ def _exact(memory: Memories) -> Mask:
     return repeating & ~varies(memory) if repeating.any() else repeating
 
 
-def _screen(memory: Memories, readings: Floats, places: Floats, jump: Floats, new: Mask) -> Mask:
+def _screen(memory: Memories, readings: Floats, jump: Floats, new: Mask) -> Mask:
     dimensions = readings.shape[-1]
     recent, usual = memory["recent"][..., _READING], memory["step_products"][:, 0]
     limit = usual * _spike_limits(dimensions)[memory["steps"].astype(np.intp)]
@@ -163,7 +166,7 @@ def _screen(memory: Memories, readings: Floats, places: Floats, jump: Floats, ne
 
     stayed = wild & (memory["wild"] > 1) & (jump <= limit)
     for sensor in np.flatnonzero(stayed):
-        _cut(memory[sensor : sensor + 1], 0, places[sensor])
+        _cut(memory[sensor : sensor + 1], 0, at_change=True)
     latest = squared(recent[:, :FEW] - recent[:, 1 : FEW + 1]).mean(axis=1)
     calm = (memory["count"] > FEW) & (FEW * latest < usual)
     if calm.any():
@@ -171,12 +174,12 @@ def _screen(memory: Memories, readings: Floats, places: Floats, jump: Floats, ne
         calm &= usual > latest * alarms.fisher(alarms.CALM, freedom, FEW * _OVERLAP * dimensions)
         for sensor in np.flatnonzero(calm & new & ~wild):  # Only the calm readings are sound.
             one = memory[sensor : sensor + 1]
-            _cut(one, FEW, None)
+            _cut(one, FEW, at_change=False)
             for field in (*noise.PAST, "step_products"):
                 one[field] = 0
             one["steps"], one["step_products"][:, 0] = FEW, latest[sensor]
     lost = new & (memory["wild"] >= _WILD_RUN) & ~stayed
-    _forget(memory, lost, places)
+    _forget(memory, lost)
     memory["wild"] *= ~(stayed | lost)
     return new & (~wild | stayed | lost)
 
@@ -232,23 +235,18 @@ def _cut_at_changes(
     memory: Memories, line: noise.Line, places: Floats, kept: Mask, radius: float
 ) -> bool:
     count, recent = memory["count"], memory["recent"][..., _READING]
-    changed = memory["alarmed"] + memory["changed"] * memory["differs"] > 0
     ratios = noise.change_ratios(memory, line, recent, _SOME_SHAPES)
     freedom = recent.shape[-1] + 1  # The correlation is fitted too.
     best = kept * ratios.max(axis=1)
     memory["suspects"] = suspects = best > alarms.chi_square(alarms.LIKELY_CHANGE, freedom)
-    way = squared(places - memory["places"] / count[:, None])
-    moving = way > (MOVED * radius) ** 2
-    ongoing = (memory["gradual"] > 0) | (changed & moving)
-    likely = (ongoing & (count < 2 * RECENT)) | (memory["warned"] > 0)
-    cuts = alarm = (suspects & likely) | (best > alarms.chi_square(alarms.CHANGE, freedom))
-    known = memory["differs"] > 0
-    if (varying := changed | known).any():
-        # The further it has come with no new change, the further back its readings may lie.
-        # That holds after a sudden turn, but not in a field, however gentle it has become.
-        turned = (memory["gradual"] == 0) & ~known
-        reach = radius / 4 + turned * np.sqrt(squared(places - memory["change_place"])) / 10
-        cuts = alarm | (varying & (way > reach**2) & (count >= 2 * FEW))
+    travel = _travel(memory, places)
+    likely = _expects_drift(memory, travel, radius) | (memory["warned"] > 0)
+    # A smooth bend in the field fits as strongly correlated noise, which leaves the run worth few
+    # independent readings. A false alarm costs such a run little, so it needs less evidence too.
+    scatter = (memory["squares"] - squared(memory["total"]) / count) / (count * recent.shape[-1])
+    likely |= (travel > MOVED * radius) & (scatter < FEW * memory["variance"])
+    alarm = (suspects & likely) | (best > alarms.chi_square(alarms.CHANGE, freedom))
+    cuts = alarm | ((memory["differs"] > 0) & (travel > _REACH * radius) & (count >= 2 * FEW))
     for sensor in np.flatnonzero(cuts):
         one = slice(sensor, sensor + 1)
         keep = min(int(count[sensor]) // 2, RECENT - 1)
@@ -256,41 +254,49 @@ def _cut_at_changes(
             own = noise.Line(*(part[one] for part in line))
             finer = noise.change_ratios(memory[one], own, recent[one], _EVERY_SHAPE)
             keep = int(_EVERY_SHAPE.spans[finer[0, :-1].argmax()])
-        _cut(memory[one], keep, places[sensor] if alarm[sensor] else None)
-        if alarm[sensor] and keep >= FEW and moving[sensor]:  # It will end when the robot stops.
+        _cut(memory[one], keep, at_change=alarm[sensor])
+        if alarm[sensor] and keep >= FEW and travel[sensor] > MOVED * radius:
+            # The trend is put down to the way, so it is expected to end when the sensor stops.
             memory["differs"][one], memory["gradual"][one] = 1, 0
     return bool(cuts.any())
 
 
-def _cut(one: Memories, keep: int, change_place: Floats | None) -> None:
+def _travel(memory: Memories, places: Floats) -> Floats:
+    """How far each sensor is from the middle of its run, in metres."""
+    return np.sqrt(squared(places - memory["places"] / memory["count"][:, None]))
+
+
+def _expects_drift(memory: Memories, travel: Floats, radius: float) -> Mask:
+    in_time = (memory["gradual"] > 0) & (memory["count"] < 3 * RECENT)
+    return in_time | ((memory["differs"] > 0) & (travel > MOVED * radius))
+
+
+def _cut(one: Memories, keep: int, at_change: bool) -> None:
     latest = one["recent"][0, keep::-1]
     noise.shorten(one, latest[:, _READING], _NOISE_MEMORY)
     one["places"] = latest[1:, _WHERE][:, 1:].sum(axis=0)
     one["began"], one["changed"] = latest[min(keep, 1), 0], 1
-    if change_place is not None:
-        one["change_place"], one["gradual"], one["suspects"] = change_place, keep >= FEW, 0
-        one["alarmed"] = 1
+    if at_change:
+        one["gradual"], one["suspects"] = keep >= FEW, 0
         one["before"] = one["recent"][0, keep : keep + FEW // 2, _READING].mean(axis=0)
 
 
-def _forget(memory: Memories, which: Mask, places: Floats) -> None:
+def _forget(memory: Memories, which: Mask) -> None:
     """Begin again, knowing nothing of the noise."""
     if which.any():
-        memory["changed"][which] = memory["alarmed"][which] = memory["values"][which] > 1
+        memory["changed"][which] = memory["values"][which] > 1
         for field in (*noise.fields(0), "wild", "gradual"):
             memory[field][which] = 0
-        memory["change_place"][which] = places[which]
 
 
-def _as_records(memory: Memories, places: Floats, exact: Mask, now: float) -> Floats:
+def _as_records(memory: Memories, places: Floats, exact: Mask, now: float, radius: float) -> Floats:
     least = noise.RESOLUTION**2 * squared(memory["mean"]) + records.LEAST_DEVIATION**2
     variance = np.where(exact, least, memory["variance"])
-    middles = memory["places"] / memory["count"][:, None]
     drift_variance = np.where(exact, least, memory["drift_variance"])
     rows = np.zeros((len(memory), records.PLACE.stop + 2 * memory["mean"].shape[-1]))
     rows[:, records.VERDICT] = memory["verdict"]
     rows[:, records.CHANGED] = memory["changed"]
-    rows[:, records.GRADUAL] = (memory["gradual"] > 0) & (memory["count"] < 3 * RECENT)
+    rows[:, records.GRADUAL] = _expects_drift(memory, _travel(memory, places), radius)
     rows[:, records.FLIPPED] = memory["flipped"]
     rows[:, records.SUSPECTS] = memory["suspects"]
     rows[:, records.VARIES] = varies(memory)
@@ -300,8 +306,7 @@ def _as_records(memory: Memories, places: Floats, exact: Mask, now: float) -> Fl
     rows[:, records.FREEDOM] = memory["freedom"]
     rows[:, records.PACE] = memory["pace"]
     rows[:, records.DRIFT_DEVIATION] = np.sqrt(drift_variance / variance)
-    rows[:, records.PLACE] = middles
-    rows[:, records.MOVE] = places - middles
+    rows[:, records.PLACE] = memory["places"] / memory["count"][:, None]
     records.means(rows)[:] = memory["mean"]
     records.drift_scores(rows)[:] = memory["drift"] / np.sqrt(drift_variance)[:, None]
     return rows

@@ -18,7 +18,9 @@ TRANSIT = 50
 _TINY = 1e-150  # Keeps a sum over no records from dividing by zero.
 _MOST_RECORDS = 1024
 _PRIOR_FREEDOM = 4  # A variance from few readings already leans high, to allow for a filter.
-_MOST_LEVERAGE = 4.0  # A fitted field is trusted out to twice the extent of its sensors.
+# The least share of the sensors' scatter that a radial field explains. Along a ridge the gradient
+# hardly changes, so there it is the squared sine of the angle between the crest and two sensors.
+_AROUND_A_SOURCE, _ASTRIDE_A_RIDGE = 1 / 3, math.sin(math.radians(5)) ** 2
 _BEND = 1 / 2  # A drift is followed along a line, which may miss by this share of it.
 
 
@@ -39,9 +41,9 @@ def pool(table: Floats, ages: Floats, seeking: int = 0) -> Pooled:
     """The precision-weighted mean of the trusted records, brought up to the present.
 
     Sensors that are biased, or in a field, differ by more than their noise. That spread is added
-    to each one's variance, which evens out the weights and widens the error bar. Where they
-    differ as the sides of a peak do, the mean is moved to where the sensors' middle is now.
-    `seeking` is that of `Tick`: a swarm that seeks a peak takes no hollow for an explanation.
+    to each one's variance, which evens out the weights and widens the error bar. The mean is never
+    extrapolated from one place to another: across a ridge the gradient is far from linear.
+    `seeking` is that of `Tick`.
     """
     patience = silence(table)
     used, errors = _trusted(table, ages, patience)
@@ -52,36 +54,25 @@ def pool(table: Floats, ages: Floats, seeking: int = 0) -> Pooled:
     scatter = summed(weights * squared(means - mean[..., None, :]))
     disputed = scatter > _spread_limits(alarms.SPREAD, dimensions)[others]
     spread_variance = np.zeros_like(total)
-    leverage: Any = 0.0
-    by_moving = np.zeros_like(mean)
     if disputed.any():  # DerSimonian and Laird's random effects
         scale = dimensions * total * np.maximum(1 - squared(shares), 1e-12)
         spread = disputed * (scatter - dimensions * others) / scale
         sure = np.maximum(scatter - _spread_limits(alarms.UNEVEN, dimensions)[others], 0) / scale
-        weights = used / (errors + sure[..., None])
+        # In a field, the least sure record is from where the gradient changes fastest, as on a
+        # crest. To weigh by precision would leave that place out, so there all count alike.
+        alike = (sure > 0) & expects_drift(table, used)
+        weights = used / np.where(alike[..., None], 1.0, errors + sure[..., None])
         mean, shares, _ = weighted(means, weights)
         spread_variance = spread * squared(shares) * _student(dimensions * others)
-        field = radial_fit(table, shares, mean)
-        fits = (sure > 0) & (field.explained > 1 / 2)
-        explained = (field.explained > 1 / 3) & (seeking * field.curvature <= 0)
-        # Two opposed sensors look like a peak between them, but for how they came to be so.
-        explained &= (others > 1) | (summed(used * table[..., records.FLIPPED]) == 0)
-        disputed = (sure > 0) & ~explained & (4 * dimensions * spread > squared(mean))
-        if fits.any():
-            places = table[..., records.PLACE] + table[..., records.MOVE]
-            offset = weighted(places, 1.0 * (used | (ages <= patience)))[0] - field.middle
-            leverage = squared(offset) / field.extent
-            reach = fits / np.sqrt(np.maximum(leverage / _MOST_LEVERAGE, 1))
-            mean, leverage = mean + field.change(reach[..., None] * offset), leverage * reach**2
-            by_moving = field.change(
-                weighted(table[..., records.MOVE], shares)[0] * reach[..., None]
-            )
+        disputed = (sure > 0) & (4 * dimensions * spread > squared(mean))
+        if disputed.any():
+            disputed &= ~_field_explains(table, shares, mean, seeking)
 
     deviations, stated = shares * np.sqrt(errors), table[..., records.STATED]
     freedom = summed(used * table[..., records.FREEDOM])
     noise = squared(deviations * (1 - stated)) + summed(deviations * stated) ** 2
-    noise = noise * (1 + leverage / dimensions) * _student(freedom + _PRIOR_FREEDOM)
-    drift, drift_noise, lag = _drift(table, shares, by_moving)
+    noise = noise * _student(freedom + _PRIOR_FREEDOM)
+    drift, drift_noise, lag = _drift(table, shares)
     mean = np.minimum(np.maximum(mean + drift, -MAX_MAGNITUDE), MAX_MAGNITUDE)
     return Pooled(
         np.where(used.any(axis=-1, keepdims=True), mean, np.nan),
@@ -89,10 +80,26 @@ def pool(table: Floats, ages: Floats, seeking: int = 0) -> Pooled:
         noise + drift_noise,
         shares / (squared(deviations)[..., None] + _TINY),
         spread_variance,
-        (drift_noise > 0) | (used * stated).any(axis=-1) | (squared(by_moving) > noise),
+        (drift_noise > 0) | (used * stated).any(axis=-1),
         disputed,
         np.where(used, patience + TRANSIT - ages, -np.inf).max(axis=-1),
     )
+
+
+def _field_explains(table: Floats, shares: Floats, mean: Floats, seeking: int) -> Mask:
+    """Whether sensors that differ may be around a source, or astride a ridge.
+
+    A swarm that drives expects a field, and seeks out its ridges. So it objects only to sensors
+    that cancel each other, and that do not converge as they would on a crest between them.
+    """
+    field = radial_fit(table, shares, mean)
+    explained = field.explained > _AROUND_A_SOURCE
+    if seeking:
+        converge = (seeking * field.curvature < 0) & (field.explained > _ASTRIDE_A_RIDGE)
+        explained = converge | (field.scatter < squared(mean))
+    # Two opposed sensors look like a peak between them, unless one of them reversed at once.
+    flipped = summed(shares * table[..., records.FLIPPED]) > 0
+    return explained & ~(flipped & (summed(shares > 0) == 2))
 
 
 def _trusted(table: Floats, ages: Floats, patience: Floats) -> tuple[Mask, Floats]:
@@ -120,21 +127,26 @@ def _trusted(table: Floats, ages: Floats, patience: Floats) -> tuple[Mask, Float
     return used, errors
 
 
-def _drift(table: Floats, shares: Floats, known: Floats) -> tuple[Floats, Floats, Floats]:
-    """How far to follow the records' common drift beyond the part that is `known`.
+def _drift(table: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
+    """How far to follow the records' common drift.
 
     Also gives the variance that this adds, and that of the lag which may remain.
     """
     deviations = shares * table[..., records.DRIFT_DEVIATION] * table[..., records.DEVIATION]
-    drift = (deviations[..., None, :] @ records.drift_scores(table))[..., 0, :] - known
+    drift = (deviations[..., None, :] @ records.drift_scores(table))[..., 0, :]
     dimensions, noise = drift.shape[-1], squared(deviations) + _TINY
     score, limit = squared(drift) / noise, alarms.chi_square(alarms.DRIFT, dimensions)
     followed = 1 - (limit / np.maximum(score, limit)) ** 2
-    # A drift that the sensors expect needs less proof, unless moving has explained it.
-    expected = (summed(shares * table[..., records.GRADUAL]) > 1 / 2) & (squared(known) == 0)
+    # As far as the sensors expect it, a drift needs no proof, and is only shrunk by its noise.
+    expected = summed(shares * table[..., records.GRADUAL])
     followed = np.maximum(followed, expected * score / (score + 1))
     lag = np.maximum(score - alarms.chi_square(alarms.LAG, dimensions), 0) * noise / dimensions
     return followed[..., None] * drift, followed**2 * noise, ((1 - followed) ** 2 + _BEND**2) * lag
+
+
+def expects_drift(table: Floats, used: Mask) -> Mask:
+    """Whether a sensor that counts is on its way through a field, or amid a trend."""
+    return summed(used * table[..., records.GRADUAL]) > 0
 
 
 def silence(table: Floats) -> Floats:

@@ -25,7 +25,7 @@ VERDICT = 0
 CHANGED = 1  # 1 if these readings began at a change, 0 if at the sensor's first
 VARIES = 2  # 1 if the sensor has shown noise
 STATED = 3  # 1 if the sensor stated its error, which then does not average away
-GRADUAL = 4  # 1 if a drift is expected: soon after a change that was not sudden
+GRADUAL = 4  # 1 if a drift is expected: on the way through a field, or soon after a trend
 SUSPECTS = 5  # 1 if the latest readings hint at a change
 FLIPPED = 6  # 1 if it turned against the others all at once, and has not agreed with them since
 COUNT = 7  # readings in the mean
@@ -34,8 +34,7 @@ SPAN = 9  # ticks from the first of these readings to the last
 FREEDOM = 10  # degrees of freedom behind the deviation; 0 for a guess
 PACE = 11  # ticks between readings
 DRIFT_DEVIATION = 12  # the drift's, as a multiple of the mean's
-MOVE = slice(13, 16)  # from the place to where the sensor was at the last reading
-PLACE = slice(16, 19)  # the middle of where the readings were taken
+PLACE = slice(13, 16)  # the middle of where the readings were taken
 # Then come the mean, and the drift in units of its own deviation. The drift is how far the
 # vector at the last reading is from the mean.
 
@@ -169,7 +168,7 @@ def _names(flags: int) -> bool:
 
 @functools.cache
 def _layout(dimensions: int) -> struct.Struct:
-    return struct.Struct(f"<HQI3f6e{3 + dimensions}f{dimensions}e")
+    return struct.Struct(f"<HQI3f3e{3 + dimensions}f{dimensions}e")
 
 
 @functools.cache
@@ -187,7 +186,7 @@ def _read_record(packed: bytes, dimensions: int) -> Record:
     if (
         not all(abs(number) <= 1000 * MAX_MAGNITUDE for number in numbers)
         or max(map(abs, row[PLACE.start :])) > MAX_MAGNITUDE
-        or min(row[COUNT : MOVE.start]) < 0
+        or min(row[COUNT : PLACE.start]) < 0
         or row[COUNT] < 1
         or row[DEVIATION] < LEAST_DEVIATION / 2
     ):

@@ -92,7 +92,7 @@ def _take_as_stated(rows: Floats, readings: Readings) -> None:
     rows[:, [records.SPAN, records.VARIES, records.GRADUAL]] = 0
     rows[:, records.DEVIATION] = max(readings.stated, records.LEAST_DEVIATION)
     rows[:, records.FREEDOM] = 1e4
-    rows[:, records.PLACE], rows[:, records.MOVE] = readings.places, 0
+    rows[:, records.PLACE] = readings.places
     records.means(rows)[:] = readings.values
     records.drift_scores(rows)[:] = 0
 

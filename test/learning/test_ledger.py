@@ -155,7 +155,7 @@ def test_records_that_do_not_fit_one_message_take_turns():
 
 def test_the_decaying_updates_messages_do_not_grow_with_the_sensors():
     few, many = (RuleSwarm(count, range(count)).run(3) for count in (6, 20))
-    assert few.largest == many.largest == 430
+    assert few.largest == many.largest == 394
 
 
 @pytest.mark.parametrize(("update", "most"), [("decaying", 6), ("fusion", MAX_SENSORS)])
@@ -226,7 +226,7 @@ extreme_rows = st.tuples(
     st.sampled_from([1, 4, 9e11]),
     st.sampled_from([1e-30, 1, 9e11]),
     sizes,
-    *[st.sampled_from([0, 1e-7, 1, 6e4])] * 6,
+    *[st.sampled_from([0, 1e-7, 1, 6e4])] * 3,
     *[coordinates] * 5,
     *[st.sampled_from([0, 1, -6e4])] * 2,
 )
