@@ -119,9 +119,10 @@ class GradientAgent:
             samples = {self.name: own, **samples}
         if samples:
             reading = self._fit(now, samples)
-            if self.in_world:
-                shared = ((name, sample) for name, each in samples.items() for sample in each)
-                payload = self._sender.pack(Kind.SAMPLE, messages.encode_samples(shared))
+        if samples and self.in_world:
+            faulty = self._sampler.fault is not None or self.name in self._contrary.names
+            shared = ((name, sample) for name, each in samples.items() for sample in each)
+            payload = self._sender.pack(Kind.SAMPLE, messages.encode_samples(shared, faulty))
         working = now - self._fitted_at <= _PATIENCE * self._gap and self.in_world
         probe = self._probe.velocity(position) if working and position is not None else 0j
         return Output(payload, reading, probe)
@@ -130,6 +131,8 @@ class GradientAgent:
         """Values for diagnostics. The `warning` says why there are no readings, or poor ones."""
         values = {"readings": str(self._readings)}
         values["sensors"] = str(self._slope.sensors if self._slope else 0)
+        values["mount"] = " ".join(map(str, self.parameters.mount))
+        values["calibrated"] = str(self.parameters.calibrated).lower()
         if fault := self._fault(now):
             values["warning"] = fault
         elif not self._measured:
@@ -182,10 +185,7 @@ class GradientAgent:
         try:
             with np.errstate(over="raise", invalid="raise", divide="raise"):
                 for back in range(max(map(len, samples.values())), 0, -1):
-                    step = {
-                        name: each[-back] for name, each in samples.items() if len(each) >= back
-                    }
-                    self._step(now, step)
+                    self._step(now, {n: s[-back] for n, s in samples.items() if len(s) >= back})
         except (ArithmeticError, np.linalg.LinAlgError):  # from a neighbour's absurd numbers
             self.gate.dropped["bad_sample"] += 1
             self._start_afresh()

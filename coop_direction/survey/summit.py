@@ -1,0 +1,84 @@
+"""Where a map is highest, how sure that is, and where more samples would help most."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from coop_direction.survey.kriging import Map
+from coop_direction.survey.samples import CERTAINTY, Finding, Floats
+
+_CAUTION = 1.5
+"""The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
+
+_RELIEF = 4.0  # deviations by which some place must stand above another
+_OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
+_BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
+_WIDENING = 1.4
+
+
+class Summit(NamedTuple):
+    """`finding` holds the tops of 95% of the map's draws.
+
+    The map has `relief` if it differs from a flat one. The top is `enclosed` if samples lie all
+    round it: otherwise it may be no more than the edge of the measured ground.
+    `promise` is the expected improvement of each of `places` on the highest mean.
+    """
+
+    finding: Finding
+    relief: bool
+    enclosed: bool
+    places: Floats
+    promise: Floats
+
+    @property
+    def center(self) -> Floats:
+        return np.array(self.finding[:2])
+
+
+def rings(focus: Floats, least: float, most: float) -> Floats:
+    """Places round a focus, which lie further apart the further out they are."""
+    radii = np.geomspace(least, most, 1 + math.ceil(math.log(most / least, _WIDENING)))
+    twists = np.exp(1j * math.pi / len(_BEARINGS) * np.arange(len(radii)))
+    offsets = np.append(0, np.outer(radii * twists, _BEARINGS))
+    return focus + np.column_stack([offsets.real, offsets.imag])
+
+
+def summit(
+    chart: Map, places: Floats, measured: Floats, scale: float, within: float = math.inf
+) -> Summit:
+    """The highest of `places`. `measured` is where the samples lie.
+
+    Only places `within` a distance of the highest mean are its rivals.
+    """
+    cells = chart.cells.mean.place
+    draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
+    relief, draws = _has_relief(draws), draws[: len(places)]
+    mean = draws.mean(axis=1)
+    center, gaps = places[mean.argmax()], cdist(places, places)
+    rivals = np.where(gaps[mean.argmax(), :, None] <= within, draws, -np.inf)
+    chances = np.bincount(rivals.argmax(axis=0), minlength=len(places)) / draws.shape[1]
+    np.fill_diagonal(gaps, np.inf)
+    # A top between two places is drawn at one of them, and so may be off by half their gap.
+    misses = np.hypot(np.hypot(*(places - center).T), gaps.min(axis=1) / 2)
+    order = np.argsort(misses)
+    radius = _CAUTION * misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
+    return Summit(
+        Finding(float(center[0]), float(center[1]), float(radius)),
+        relief,
+        _encloses(measured, center, _OVERHANG * scale),
+        places,
+        np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
+    )
+
+
+def _has_relief(draws: Floats) -> bool:
+    mean, covariance = draws.mean(axis=1), np.cov(draws)
+    doubts = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
+    return bool(((mean - mean[:, None]) ** 2 > _RELIEF**2 * np.abs(doubts)).any())
+
+
+def _encloses(measured: Floats, center: Floats, margin: float) -> bool:
+    ways = np.array([_BEARINGS.real, _BEARINGS.imag])
+    return bool((((measured - center) @ ways).max(axis=0) > -margin).all())
