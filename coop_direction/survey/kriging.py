@@ -24,8 +24,9 @@ DRAWS = 400
 
 _SMOOTHNESSES = (math.inf, 2.5, 1.5, 0.5)
 _LENGTHS = 2.0 ** np.arange(-3, 5)  # scales
+_NO_FIELD = -1  # as a length
 _LIFETIMES = (math.inf, *3.0 ** np.arange(3, -5, -1))  # spans of the samples' times
-_OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)  # amplitudes
+_OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # amplitudes
 _NOISE_MEMORIES = (0.0, 0.5, 1.5, 5.0)  # moments
 _NUGGETS = (0.0, 0.1, 1.0, 10.0)  # variances of the noise of a usual cell
 _DISTORTIONS = (0.0, 0.01, 0.03, 0.1, 0.3)  # amplitudes
@@ -184,12 +185,15 @@ class Map:
         self._rate /= np.cosh(np.hypot.reduce(self._values[:, best.knee].reshape(self._axes, -1)))
         self._rate /= np.abs(self._rate).max() + 1e-300
         best = climb(best, Model._fields[::-1])
-        # The rival that a field has to beat: all is noise, and the sensors' drift or bias.
-        model = Model(0, len(_LENGTHS) - 1, own_error=len(_OWN_ERRORS) - 1)
-        fits[model] = self._best_noise(model, len(_NOISES) - 4)
-        rival = climb(fits[model], ("memory", "nugget", "lag"))
-        self.evidence = best.evidence - rival.evidence
-        return sorted(fits.values(), key=_evidence, reverse=True)[:_MIXED]
+        # The rivals that a field has to beat: all is noise, or the sensors' drift or bias too.
+        rivals = []
+        for own_error in (0, len(_OWN_ERRORS) - 1):
+            model = Model(best.model.smoothness, _NO_FIELD, own_error=own_error)
+            fits[model] = self._best_noise(model, len(_NOISES) - 6)
+            rivals.append(climb(fits[model], ("memory", "nugget", "lag")))
+        self.evidence = best.evidence - max(map(_evidence, rivals))
+        fields = [fit for fit in fits.values() if fit.model.length != _NO_FIELD]
+        return sorted(fields, key=_evidence, reverse=True)[:_MIXED]
 
     def _neighbors(self, model: Model, field: str) -> Iterator[Model]:
         """A slight complication may show nothing where a strong one does, so 0 leaps."""
@@ -251,7 +255,7 @@ class Map:
         return covariance + np.diag(np.tile(bend, self._axes) + _JITTER)
 
     def _signal_covariance(self, model: Model) -> Floats:
-        covariance = self._spatial(self._kernel(model))
+        covariance = self._spatial(self._kernel(model)) * (model.length != _NO_FIELD)
         if model.distortion:
             alike = 1 + _DISTORTIONS[model.distortion] ** 2 * self._same
             covariance = covariance * np.tile(alike, (self._axes, self._axes))

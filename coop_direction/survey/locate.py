@@ -57,7 +57,7 @@ def locate(samples: Samples, descend: bool = False) -> Survey:
         places = np.vstack([rings(focus, scale / 20, scale), outer])
         top = summit(chart, places[tree.query(places)[0] <= reach], measured, scale)
         focus = top.center
-    found = top.relief and top.enclosed and top.finding.radius < scale
+    found = top.proven and top.finding.radius < scale
     return Survey(top.finding, found, chart, sign)
 
 

@@ -136,7 +136,7 @@ def _outlook(last: Plan | None, top: Summit, scale: float, at_the_rim: bool) -> 
     moved = abs(last.center - complex(*top.center)) if last else math.inf
     confirms = last is not None and last.outlook >= Outlook.SURE and moved < _SURE * scale / 2
     claimed = confirms and last is not None and last.outlook >= Outlook.FOUND
-    if top.enclosed and top.finding.radius < (_STILL_SURE if claimed else _SURE) * scale:
+    if top.proven and top.finding.radius < (_STILL_SURE if claimed else _SURE) * scale:
         return Outlook.FOUND if confirms else Outlook.SURE
     return Outlook.UPHILL if at_the_rim else Outlook.UNSURE
 

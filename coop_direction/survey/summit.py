@@ -12,7 +12,9 @@ from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 _CAUTION = 1.5
 """The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
 
-_EVIDENCE = 5.0  # log odds. Choosing among so many models gains a few by chance.
+# Log odds of a field that make relief, and proof. Fitted to drift or filtered noise alone, the best
+# of so many models reaches the first about once in twenty fits, and was not seen to reach the second.
+_EVIDENCE, _PROOF = 8.0, 16.0
 _RELIEF = 4.0  # deviations by which some place must stand above another
 _OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
@@ -22,14 +24,14 @@ _WIDENING = 1.4
 class Summit(NamedTuple):
     """`finding` holds the tops of 95% of the map's draws.
 
-    The map has `relief` if it differs from a flat one. The top is `enclosed` if samples lie all
-    round it: otherwise it may be no more than the edge of the measured ground.
+    The map has `relief` if it differs from a flat one. The top is `proven` if the field is beyond
+    doubt and samples lie all round it: otherwise it may be no more than the edge of the measured ground.
     `promise` is the expected improvement of each of `places` on the highest mean.
     """
 
     finding: Finding
     relief: bool
-    enclosed: bool
+    proven: bool
     places: Floats
     promise: Floats
 
@@ -68,7 +70,7 @@ def summit(
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,
-        _encloses(measured, center, _OVERHANG * scale),
+        relief and chart.evidence > _PROOF and _encloses(measured, center, _OVERHANG * scale),
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )

@@ -57,7 +57,7 @@ TRANSITIONS = {
 }
 
 _BEYOND_DOUBT = 6.0  # times the whole error of a slope, sensors' disagreement included
-_BLIND_WAY = 4  # radii for which a slope is followed that may be mere bias or drift
+_BLIND_WAY = 3  # radii for which a slope is followed that may be mere bias or drift
 _MEASURING_WAY = 40  # radii
 _MEASURING_PACE = 0.6  # of max_speed, since a slow sensor blurs what it passes
 _LISTENING_TICKS = 50
