@@ -32,7 +32,8 @@ _PACE = 0.3  # of max_speed, which a swarm makes good although it turns and wait
 def terms_of(parameters: RobotParameters, floor: FloorPlan | None) -> Terms:
     moment = max(PERIOD, _LEAST_TICKS / parameters.rate)
     is_open = functools.partial(_is_open, parameters, floor)
-    return Terms(parameters.radius, moment, _PACE * parameters.max_speed, is_open)
+    speed = _PACE * parameters.max_speed
+    return Terms(parameters.radius, moment, speed, is_open, parameters.dimensions == 1)
 
 
 class Fieldwork:

@@ -12,7 +12,8 @@ from concurrent.futures import Executor, Future
 from coop_direction.network.names import name_id
 from coop_direction.survey import messages
 from coop_direction.survey.logbook import Logbook, unpack
-from coop_direction.survey.plan import REACHED, Outlook, Plan, Terms, revise
+from coop_direction.survey.plan import REACHED, Outlook, Plan, Terms
+from coop_direction.survey.planner import revise
 
 MAX_BYTES = messages.PLAN_BYTES + 8 * messages.SAMPLE_BYTES
 LEAST_BYTES = messages.PLAN_BYTES + 3 * messages.SAMPLE_BYTES

@@ -1,0 +1,126 @@
+"""Makes a swarm's next plan from its samples.
+
+`revise` is a pure function, and a plan holds all that the next one needs, so any robot can make it.
+A swarm asks only for the top of the ground near it. If that lies at the rim, the way leads on.
+"""
+
+import cmath
+import math
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from coop_direction.survey.cells import pool
+from coop_direction.survey.kriging import Map
+from coop_direction.survey.plan import REACHED, Outlook, Plan, Sensors, Terms
+from coop_direction.survey.samples import Floats, Samples
+from coop_direction.survey.summit import Summit, rings, summit
+
+# Lengths are in link radii.
+_NEAR, _WIDE = 0.8, 3.0  # how far round the sensors the top is sought: usually, and on a rough map
+_LOCAL = 0.65  # On a smooth map a top only has to stand above the ground this near it.
+_SURE, _STILL_SURE = 0.4, 0.8  # the radius that makes a claim, and that keeps one
+_ORBIT = 0.4
+_NEXT_BEARING = cmath.rect(1, math.tau * 0.3)  # Ten legs pass before a place comes again.
+_ROUGH = 0.04
+_CHECKS = 120  # moments between looks at a finding that cannot be checked at rest
+
+
+def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) -> Plan:
+    here = sensors.middle
+    samples = samples._replace(place=_allowed(samples.place, here, terms))
+    top, leads_on = _look(last, samples, sensors, terms)
+    outlook = _outlook(last, top, terms.scale, leads_on)
+    if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
+        return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here)
+    finding = top.finding._replace(radius=math.hypot(top.finding.radius, sensors.error))
+    center, next_check = complex(*top.center), sensors.time + _CHECKS * terms.moment
+    plan = Plan(outlook, sensors.time, here, center, next_check, finding)
+    measures = outlook in (Outlook.FLAT, Outlook.UNSURE)
+    if last and (measures or (last.finding and plan.finding)) and _is_pending(last, plan, terms):
+        return plan._replace(goal=last.goal, deadline=last.deadline)
+    if measures:
+        return _sent_to(_next_goal(top, last, here, samples, terms), plan, terms)
+    if not (last and last.rests and plan.rests):
+        return plan
+    # On the very top a gradient is zero whether or not the source is still there.
+    is_blind = samples.value.shape[1] == 2 and sensors.spread < REACHED * terms.scale
+    if is_blind and sensors.time > last.deadline:
+        return _sent_to(_steepest_near(center, samples, terms.scale), plan, terms)
+    return plan._replace(deadline=last.deadline)
+
+
+def _look(
+    last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms
+) -> tuple[Summit, bool]:
+    """The top of the ground near the swarm, and whether that lies at its rim."""
+    here, scale = sensors.middle, terms.scale
+    reach, local = _NEAR * scale + sensors.spread / 2, _LOCAL * scale
+    focus = _pairs(last.center if last and abs(last.center - here) < reach / 2 else here)
+    chart = Map(pool(samples, focus, scale, terms.moment), scale, terms.moment)
+    if rough := chart.roughness > _ROUGH:
+        reach, local = max(_WIDE * scale, reach), math.inf
+    inner = rings(focus, scale / 20, 1.5 * reach)
+    rim = here + reach * np.exp(1j * np.linspace(0, math.tau, 18, endpoint=False))
+    places = np.vstack([inner[np.abs(inner @ (1, 1j) - here) < 0.9 * reach], _pairs(rim)])
+    top = summit(chart, _allowed(places, here, terms), samples.place, scale, local)
+    return top, abs(complex(*top.center) - here) > 0.7 * reach and not rough
+
+
+def _outlook(last: Plan | None, top: Summit, scale: float, leads_on: bool) -> Outlook:
+    if not top.relief:
+        return Outlook.FLAT
+    before = Outlook.FLAT
+    if last and abs(last.center - complex(*top.center)) < _SURE * scale / 2:
+        before = last.outlook
+    limit = _STILL_SURE if before >= Outlook.FOUND else _SURE
+    if top.proven and top.finding.radius < limit * scale:
+        return Outlook.FOUND if before >= Outlook.SURE else Outlook.SURE
+    return Outlook.UPHILL if leads_on else Outlook.UNSURE
+
+
+def _is_pending(last: Plan, plan: Plan, terms: Terms) -> bool:
+    on_the_way = abs(last.goal - plan.middle) > REACHED * terms.scale
+    return last.goal != last.center and plan.time < last.deadline and on_the_way
+
+
+def _sent_to(goal: complex, plan: Plan, terms: Terms) -> Plan:
+    allowed = abs(goal - plan.middle) / terms.speed + 2 * terms.moment
+    return plan._replace(goal=goal, deadline=plan.time + allowed)
+
+
+def _next_goal(
+    top: Summit, last: Plan | None, here: complex, samples: Samples, terms: Terms
+) -> complex:
+    """The most promising fresh ground for the way there, or else the next place round the top.
+
+    Samples from either side of a top place it better than those from the top itself.
+    """
+    scale, places, center = terms.scale, top.places @ (1, 1j), complex(*top.center)
+    fresh = np.minimum(cdist(top.places, samples.place).min(axis=1) / (_ORBIT * scale), 1) ** 2
+    worth = top.promise * (fresh + 0.01) / (np.abs(places - here) + 2 * scale)
+    worth *= (np.abs(places - center) < top.finding.radius) & terms.is_open(
+        _pairs(here), top.places
+    )
+    if last and last.goal != last.center:  # It has been there, or could not get there in time.
+        worth *= np.abs(places - last.goal) > _ORBIT * scale
+    best = int(worth.argmax())
+    if worth[best] > 0 and fresh[best] > 1 / 4:
+        return complex(places[best])
+    bearing = cmath.phase((last.goal if last else here) - center)
+    return center + cmath.rect(_ORBIT * scale, bearing) * (-1 if terms.on_a_line else _NEXT_BEARING)
+
+
+def _steepest_near(center: complex, samples: Samples, scale: float) -> complex:
+    """Only a place that was measured before can show that the readings have changed."""
+    places = samples.place @ (1, 1j)
+    near = np.abs(places - center) < _LOCAL * scale
+    return complex(places[np.argmax(near * np.hypot(*samples.value.T))])
+
+
+def _allowed(places: Floats, here: complex, terms: Terms) -> Floats:
+    return places * (1, 0) + (0, here.imag) if terms.on_a_line else places
+
+
+def _pairs(places: complex | np.ndarray) -> Floats:
+    return np.stack([np.real(places), np.imag(places)], axis=-1)
