@@ -12,8 +12,8 @@ from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 _CAUTION = 1.5
 """The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
 
-# Log odds of a field that make relief, and proof. Fitted to drift or filtered noise alone, the best
-# of so many models reaches the first about once in twenty fits, and was not seen to reach the second.
+# Log odds of a field that count as relief, and as proof. On drift or filtered noise alone, the best
+# of so many models still reaches the first in some fits, and 14 at most in a thousand.
 _EVIDENCE, _PROOF = 8.0, 16.0
 _RELIEF = 4.0  # deviations by which some place must stand above another
 _OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
@@ -25,7 +25,7 @@ class Summit(NamedTuple):
     """`finding` holds the tops of 95% of the map's draws.
 
     The map has `relief` if it differs from a flat one. The top is `proven` if the field is beyond
-    doubt and samples lie all round it: otherwise it may be no more than the edge of the measured ground.
+    doubt and samples lie all round it: otherwise it may be just the edge of the measured ground.
     `promise` is the expected improvement of each of `places` on the highest mean.
     """
 

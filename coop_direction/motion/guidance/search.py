@@ -15,6 +15,7 @@ import enum
 import math
 from typing import NamedTuple
 
+from coop_direction.motion.guidance.approach import Approach
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.barriers import STILL, limited, scaled
 from coop_direction.motion.safety.guard import View
@@ -22,7 +23,7 @@ from coop_direction.motion.states import State
 from coop_direction.motion.steering import Errand, Surroundings
 from coop_direction.network.pose import Point
 from coop_direction.sensing import alarms
-from coop_direction.survey.plan import REACHED, Outlook
+from coop_direction.survey.plan import Outlook
 
 
 class Mode(enum.Enum):
@@ -73,21 +74,20 @@ class _Slope(NamedTuple):
 
 
 class Search:
+    """`lost_source` is true from when a finding is withdrawn until the next."""
+
     def __init__(self, parameters: MotionParameters) -> None:
         self._limits = limits = parameters
         axes = min(limits.dimensions, 3 if limits.flies else 2)
         self._clear, self._likely = (
             math.sqrt(alarms.chi_square(rate, axes)) for rate in (alarms.SLOPE, alarms.LIKELY_SLOPE)
         )
-        self._arrival_time = 2 * (limits.horizon + limits.latency)
-        self._least_leeway = max(REACHED * limits.radius, 2 * limits.position_error)
+        self._approach = Approach(limits)
         self.mode, self.state = Mode.WAITING, State.LISTENING
         self.lost_source = self._found = False
         self._in_vain = 0.0  # share of the swarm's patience that is spent
         self._waited = 0
-        self._rested_at = complex(math.inf)
-        self._shortfall = 0j  # of the way to the finding, where something bars the rest
-        self._returning = self._has_moved = False
+        self._has_moved = False
 
     def step(self, around: Surroundings, view: View, blocked: bool) -> Point:
         """The velocity to wish for. `blocked` says that it has long got the robot nowhere."""
@@ -134,7 +134,9 @@ class Search:
             return Event.DEAF
         outlook = errand.plan.outlook if errand else Outlook.FLAT
         if errand and errand.plan.rests:
-            return Event.THERE if self._is_there(errand, around, blocked) else Event.FOUND
+            own, resting = complex(*around.pose[:2]), self.mode is Mode.RESTING
+            there = self._approach.is_there(errand, own, resting, blocked)
+            return Event.THERE if there else Event.FOUND
         if self._in_vain > 1:
             return Event.TIRED
         deviations = self._likely if self.mode is Mode.FOLLOWING else self._clear
@@ -152,26 +154,6 @@ class Search:
         to_top, to_goal = (((end - middle) * uphill).real for end in (plan.center, plan.goal))
         return to_top > self._limits.radius / 2 and to_goal > 0
 
-    def _is_there(self, errand: Errand, around: Surroundings, blocked: bool) -> bool:
-        """Where something bars the last of the way, such as the source itself, near is enough."""
-        plan, leeway = errand.plan, self._leeway(errand)
-        way, near = self._way(errand, around), self._limits.radius / 2
-        if blocked and abs(way) < near:
-            self._shortfall = way
-        elif self.mode is not Mode.RESTING:
-            self._shortfall = 0j
-        if self.mode is Mode.RESTING:
-            return abs(plan.center - self._rested_at) < 2 * leeway and abs(way) < near
-        self._rested_at, self._returning = plan.center, False
-        stood_there = max(abs(plan.goal - plan.middle), 2 * abs(way)) < leeway
-        return stood_there or bool(self._shortfall)
-
-    def _leeway(self, errand: Errand) -> float:
-        return max(self._least_leeway, errand.plan.top.radius / 4)
-
-    def _way(self, errand: Errand, around: Surroundings) -> complex:
-        return errand.plan.goal + errand.offset - complex(*around.pose[:2])
-
     def _follow(self, slope: _Slope) -> Point:
         limits = self._limits
         speed = limits.max_speed if limits.gain is None else limits.gain * slope.size
@@ -179,19 +161,14 @@ class Search:
 
     def _go(self, errand: Errand, around: Surroundings, slope: _Slope | None) -> Point:
         """The survey knows the plane alone, so a robot that flies still climbs by the estimate."""
-        way, top = self._way(errand, around), _MEASURING_PACE * self._limits.max_speed
-        if self.mode is Mode.RESTING:  # It moves if a current or a better finding calls for it.
-            way -= self._shortfall
-            self._returning = abs(way) > self._leeway(errand) / (2 if self._returning else 1)
-            way *= self._returning
-        elif abs(way) < self._least_leeway / 4:
-            way = 0j
+        own, top = complex(*around.pose[:2]), _MEASURING_PACE * self._limits.max_speed
+        level = self._approach.velocity(errand, own, self.mode is Mode.RESTING)
         rises = slope and abs(slope.vector[2]) > self._clear * slope.noise
         climb = math.copysign(top / 2, slope.vector[2]) if slope and rises else 0.0
-        way /= self._arrival_time
-        return limited((way.real, way.imag, climb), top)
+        return limited((level.real, level.imag, climb), top)
 
     def _spend(self, slope: _Slope | None, errand: Errand | None, way: float) -> None:
+        """Patience goes fast where the map is flat, slowly round a top, and comes back uphill."""
         outlook, radii = errand and errand.plan.outlook, way / self._limits.radius
         certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
         if self._found or (certain and outlook is not Outlook.UNSURE):
