@@ -1,10 +1,11 @@
 """Averages any number of samples into few enough cells for a Gaussian process.
 
-A cell holds the samples from one square and one stretch of time. Squares grow with the
-distance from a focus, and stretches with their age, so detail is kept where and when it counts.
+A cell holds the samples from one sector of a ring round a focus, and from one stretch of time.
+Rings widen with their distance and stretches with their age, so detail is kept where it counts.
 """
 
 import bisect
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,8 @@ ROWS = 140
 MAX_SENSORS = 16
 """Each sensor's offset has to be fitted too, so only those that came nearest the focus count."""
 
-_FINEST = 1 / 32
-_SIDES = _FINEST * 1.2 ** np.arange(127)  # of a square at the focus, in scales
+_CORE = 1 / 4  # scales from the focus, within which cells no longer shrink
+_SIDES = 0.08 * 1.1 ** np.arange(127)  # of a cell, as a share of its distance plus the core
 _LOW = 0.1  # the quantile of a scalar sensor's values that stands for its zero
 
 
@@ -87,13 +88,13 @@ def _nearest_sensors(samples: Samples, focus: Floats) -> Samples:
 
 def _finest_keys(offsets: Floats, ages: Floats, most: int) -> Floats:
     """A number for each sample's cell, by bisection. Offsets are in scales, and ages in moments."""
-    # A square's side doubles each time that its distance does, from half a scale out.
-    level = np.floor(np.log2(np.maximum(4 * np.abs(offsets).max(axis=1), 1)))
-    x, y = offsets.T / np.exp2(level)
+    x, y = offsets.T
+    far, turn = np.log1p(np.hypot(x, y) / _CORE), np.arctan2(y, x) / math.tau % 1
 
     def keys(side: float) -> Floats:
-        stretch = np.floor(np.log(1 + ages * _FINEST / side))
-        square = (level * (side < 1) * 256 + np.round(x / side)) * 256 + np.round(y / side)
-        return square * 64 + stretch
+        ring = np.floor(far / side + 1 / 2)
+        sector = np.floor(turn * np.ceil(math.tau * -np.expm1(-ring * side) / side))
+        stretch = np.floor(np.log1p(ages * _SIDES[0] / side))
+        return (ring * 256 + sector) * 256 + stretch
 
     return keys(_SIDES[bisect.bisect(_SIDES, False, key=lambda s: len(np.unique(keys(s))) <= most)])

@@ -48,6 +48,7 @@ _OCCAM = 2.0  # log odds against each complication of the plainest model
 # whose gradient can be read is smooth.
 _CUSP = {1: 1.0, 2: -1.0}
 _UNEVEN_LAG = 0.1  # of the variance of a lag's error: what its first-order term misses
+_OFFSET, _NOISY_OFFSET = 3.0, 10.0  # A scalar's offset has this many variances of field and noise.
 _MIXED = 3  # models
 _JITTER = 1e-10
 
@@ -122,9 +123,16 @@ class Map:
         """The likeliest model's mean and deviation, in the values' units, or for gradients
         in their units times metres."""
         best = self._fits[0]
-        cross, amplitude = self._explained(best, places), math.sqrt(np.mean(best.white**2))
+        amplitude, cross = math.sqrt(np.mean(best.white**2)), self._explained(best, places)
+        level = 0.0
+        if self._axes == 1:  # The map is what the average sensor would show, offset and all.
+            level = (_OFFSET + _NOISY_OFFSET * _NOISES[best.noise] ** 2) / self.cells.shares.shape[
+                1
+            ]
+            ones = np.ones((len(cross), 1))
+            cross = cross + level * lapack.dtrtrs(best.factor, ones, lower=True)[0]
         mean = cross.T @ best.white
-        deviation = amplitude * np.sqrt(np.maximum(1 - (cross * cross).sum(axis=0), 0))
+        deviation = amplitude * np.sqrt(np.maximum(1 + level - (cross * cross).sum(axis=0), 0))
         unit = self._largest * _KNEES[best.knee]
         if self._axes == 2:
             unit *= self._kernel(best.model).length
@@ -250,7 +258,7 @@ class Map:
         if self._axes == 2:
             covariance = kernel.slope_slope(place)
         else:
-            covariance = kernel.field_field(place, place) + 3 * self._same  # the offsets
+            covariance = kernel.field_field(place, place)
         bend = np.minimum(self.cells.spread / kernel.length**2, 1) ** 2 / 4
         return covariance + np.diag(np.tile(bend, self._axes) + _JITTER)
 
@@ -262,8 +270,8 @@ class Map:
         if model.lifetime:
             lasting = self._lasting(model, self._apart)
             covariance = covariance * np.tile(lasting, (self._axes, self._axes))
-            if self._axes == 1:  # Offsets last.
-                covariance += 3 * self._same * (1 - lasting)
+        if self._axes == 1 and model.length != _NO_FIELD:
+            covariance = covariance + _OFFSET * self._same
         if model.lag:
             alike = self._same + _UNEVEN_LAG * np.eye(len(self._same))
             lags = _LAGS[model.lag] ** 2 * alike * np.outer(self._rate, self._rate)
@@ -282,8 +290,8 @@ class Map:
             alike = 0.1 * alike + 0.9 * self._same * filtered / np.outer(purity, purity)
         covariance = alike * np.outer(self._deviations, self._deviations)
         covariance += _NUGGETS[nugget] * np.eye(len(alike))
-        if self._axes == 1:  # An offset is never known better than the noise.
-            covariance += 10 * self._same
+        if self._axes == 1:
+            covariance += _NOISY_OFFSET * self._same
         return self._on_each_axis(covariance)
 
 

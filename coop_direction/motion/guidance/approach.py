@@ -1,5 +1,7 @@
 """Takes a robot to its own place at the swarm's goal, and keeps it there."""
 
+import math
+
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.steering import Errand
 from coop_direction.survey.plan import REACHED
@@ -12,31 +14,34 @@ class Approach:
         self._arrival_time = 2 * (parameters.horizon + parameters.latency)
         self._least_leeway = max(REACHED * parameters.radius, 2 * parameters.position_error)
         self._near = parameters.radius / 2
-        self._rested_at = self._shortfall = 0j
+        self._patience = 2 * parameters.radius / parameters.max_speed
+        self._finding = self._shortfall = 0j
+        self._nearest, self._idle = math.inf, 0.0  # its least distance, and seconds since then
         self._returning = False
 
-    def is_there(self, errand: Errand, own: complex, resting: bool, blocked: bool) -> bool:
+    def is_there(self, errand: Errand, own: complex, resting: bool, elapsed: float) -> bool:
         """Whether the swarm stands at its finding. One that trails a moving source never does.
 
         If something bars the last of the way, such as the source itself, near is enough.
         """
         plan, leeway = errand.plan, self._leeway(errand)
         way = plan.goal + errand.offset - own
-        if blocked and abs(way) < self._near:
-            self._shortfall = way
-        elif not resting:
-            self._shortfall = 0j
-        if resting:
-            return abs(plan.center - self._rested_at) < 2 * leeway and abs(way) < self._near
-        self._rested_at, self._returning = plan.center, False
-        return max(abs(plan.goal - plan.middle), 2 * abs(way)) < leeway or bool(self._shortfall)
+        if abs(plan.center - self._finding) > 2 * leeway or abs(way) > self._near:
+            self._finding, self._shortfall, self._nearest = plan.center, 0j, math.inf
+            return False
+        if abs(way) < self._nearest - leeway / 2 or (resting and not self._returning):
+            self._nearest, self._idle = abs(way), 0.0
+        self._idle += elapsed
+        if self._idle > self._patience:
+            self._shortfall, self._idle = way, 0.0
+        stood_there = max(abs(plan.goal - plan.middle), 2 * abs(way)) < leeway
+        return resting or stood_there or bool(self._shortfall)
 
     def velocity(self, errand: Errand, own: complex, resting: bool) -> complex:
         """A resting robot moves only if a current, or a better finding, calls for it."""
         way = errand.plan.goal + errand.offset - own
-        if resting:
-            way -= self._shortfall
-            self._returning = abs(way) > self._leeway(errand) / (1 + self._returning)
+        way -= self._shortfall * resting
+        self._returning = resting and abs(way) > self._leeway(errand) / (1 + self._returning)
         moves = self._returning if resting else abs(way) > self._least_leeway / 4
         return moves * way / self._arrival_time
 

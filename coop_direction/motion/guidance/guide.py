@@ -63,7 +63,7 @@ class Guide:
 
     def wish(self, around: Surroundings, view: View) -> Point:
         limits = self._limits
-        wish = self._search.step(around, view, self._headway.lost)
+        wish = self._search.step(around, view)
         # A probe only serves the slope, so it has no say once the survey steers.
         probes = any(around.probe) and self._search.mode in (Mode.WAITING, Mode.FOLLOWING)
         self._barriers, self._probing = view.barriers, probes

@@ -89,10 +89,11 @@ class Search:
         self._waited = 0
         self._has_moved = False
 
-    def step(self, around: Surroundings, view: View, blocked: bool) -> Point:
-        """The velocity to wish for. `blocked` says that it has long got the robot nowhere."""
+    def step(self, around: Surroundings, view: View) -> Point:
+        """The velocity to wish for."""
         slope, errand = self._uphill(around), around.errand
-        event = self._event(around, slope, blocked)
+        elapsed = 0.0 if view.halted else view.elapsed
+        event = self._event(around, slope, elapsed)
         self.mode = TRANSITIONS[self.mode].get(event, self.mode)
         found = errand is not None and errand.plan.finding is not None
         self.lost_source = not found and (self.lost_source or self._found)
@@ -105,7 +106,7 @@ class Search:
         elif event is Event.NOTHING and not self._has_moved:
             velocity = self.plain(around)
         self._has_moved |= self.mode is not Mode.WAITING
-        self._spend(slope, errand, math.hypot(*view.velocity) * view.elapsed * any(velocity))
+        self._spend(slope, errand, math.hypot(*view.velocity) * elapsed * any(velocity))
         self.state = self._state(event, slope, around)
         return velocity
 
@@ -128,14 +129,14 @@ class Search:
         noise = error if around.noise is None else math.sqrt(around.noise)
         return _Slope(vector, size, noise, error)
 
-    def _event(self, around: Surroundings, slope: _Slope | None, blocked: bool) -> Event:
+    def _event(self, around: Surroundings, slope: _Slope | None, elapsed: float) -> Event:
         errand = around.errand
         if slope is None or not around.live:
             return Event.DEAF
         outlook = errand.plan.outlook if errand else Outlook.FLAT
         if errand and errand.plan.rests:
             own, resting = complex(*around.pose[:2]), self.mode is Mode.RESTING
-            there = self._approach.is_there(errand, own, resting, blocked)
+            there = self._approach.is_there(errand, own, resting, elapsed)
             return Event.THERE if there else Event.FOUND
         if self._in_vain > 1:
             return Event.TIRED
@@ -173,7 +174,7 @@ class Search:
         certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
         if self._found or (certain and outlook is not Outlook.UNSURE):
             self._in_vain = 0.0
-        elif outlook is Outlook.FLAT:
+        elif outlook in (None, Outlook.FLAT):
             self._in_vain += radii / _BLIND_WAY
         elif outlook is Outlook.UPHILL:
             self._in_vain *= math.exp(-radii)
