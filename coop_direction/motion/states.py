@@ -19,7 +19,7 @@ class State(str, enum.Enum):
 
     LISTENING = "listening", "waiting", "waiting for neighbours or for enough readings"
     FOLLOWING = "following", "moving", "following the estimate"
-    SEARCHING = "searching", "moving", "moving a little to see which way the slope points"
+    SEARCHING = "searching", "moving", "moving to measure the field"
     SETTLED = "settled", "resting", "settled at the source"
     NO_SIGNAL = "no_signal", "waiting", "no signal: no slope stands out from the noise"
     SENSORS_DISAGREE = "sensors_disagree", "fault", "sensors disagree about the direction"

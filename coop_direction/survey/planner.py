@@ -19,7 +19,7 @@ from coop_direction.survey.summit import Summit, rings, summit
 # Lengths are in link radii.
 _NEAR, _WIDE = 0.8, 3.0  # how far round the sensors the top is sought: usually, and on a rough map
 _LOCAL = 0.65  # On a smooth map a top only has to stand above the ground this near it.
-_SURE, _STILL_SURE = 0.4, 0.8  # the radius that makes a claim, and that keeps one
+_SURE, _STILL_SURE = 0.4, 0.68  # the radius that makes a claim, and that keeps one
 _ORBIT = 0.4
 _NEXT_BEARING = cmath.rect(1, math.tau * 0.3)  # Ten legs pass before a place comes again.
 _ROUGH = 0.04

@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist
 from coop_direction.survey.kriging import Map
 from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 
-_CAUTION = 1.5
-"""The draws take the fitted model for true. Unwidened, their radius holds 80 to 85% of sources."""
-
+# The draws take the fitted model for true, and their own radius holds only 80 to 85% of sources
+# that they place closely. So it is widened by this share of itself, up to this many scales.
+_CAUTION, _MOST_CAUTION = 0.5, 0.15
 # Log odds of a field that count as relief, and as proof. On drift or filtered noise alone, the best
 # of so many models still reaches the first in some fits, and 14 at most in a thousand.
 _EVIDENCE, _PROOF = 8.0, 16.0
@@ -66,7 +66,8 @@ def summit(
     # A top between two places is drawn at one of them, and so may be off by half their gap.
     misses = np.hypot(np.hypot(*(places - center).T), gaps.min(axis=1) / 2)
     order = np.argsort(misses)
-    radius = _CAUTION * misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
+    radius = misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
+    radius += min(_CAUTION * radius, _MOST_CAUTION * scale)
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,

@@ -13,7 +13,7 @@ class Approach:
     def __init__(self, parameters: MotionParameters) -> None:
         self._arrival_time = 2 * (parameters.horizon + parameters.latency)
         self._least_leeway = max(REACHED * parameters.radius, 2 * parameters.position_error)
-        self._near = parameters.radius / 2
+        self._near = parameters.radius / 3
         self._patience = 2 * parameters.radius / parameters.max_speed
         self._finding = self._shortfall = 0j
         self._nearest, self._idle = math.inf, 0.0  # its least distance, and seconds since then
