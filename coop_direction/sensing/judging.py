@@ -16,7 +16,7 @@ import numpy as np
 
 from coop_direction.sensing import alarms, records
 from coop_direction.sensing.memory import FEW, MOVED, Memories, frozen
-from coop_direction.sensing.pooling import TRANSIT, radial_fit, silence, weighted
+from coop_direction.sensing.pooling import TRANSIT, diverge, radial_fit, silence, weighted
 from coop_direction.sensing.records import Floats, Mask, Verdict, squared, summed
 
 _ASTRAY = math.radians(45)  # Bias and the bending of a field explain smaller angles.
@@ -127,10 +127,9 @@ def _may_be_across_a_ridge(
 ) -> Mask:
     """Whether a crest between them may be why each sensor disagrees with its witnesses.
 
-    The contours of a hill or a ridge are convex, so every place behind a gradient is lower. Two
-    sound records therefore never have each other behind them. A reversed sensor at the front of
-    the swarm passes this test at first, so the record with which it began to disagree is kept:
-    that one fails once a witness has driven past its place. A swarm that does not drive could
+    It may, until the sensor and a witness diverge. A reversed sensor at the front of the swarm
+    points at all the others, so the record with which it began to disagree is kept: that one
+    diverges from a witness that has driven past its place. A swarm that does not drive could
     never tell the two apart, and gives no sensor the benefit of the doubt.
     """
     first = memory["first_disagreement"]
@@ -140,16 +139,8 @@ def _may_be_across_a_ridge(
     first[renewed] = (own * disagrees[:, None])[renewed]
     if not (seeking and disagrees.any()):
         return np.zeros_like(disagrees)
-    mine, theirs = np.stack([own, first])[:, :, None], table[None]
-    refuted = witness & _has_behind(mine, theirs, seeking) & _has_behind(theirs, mine, seeking)
+    refuted = witness & diverge(np.stack([own, first])[:, :, None], table, seeking)
     return disagrees & ~refuted.any(axis=(0, 2))
-
-
-def _has_behind(record: Floats, other: Floats, seeking: int) -> Mask:
-    way = other[..., records.PLACE] - record[..., records.PLACE]
-    uphill = seeking * records.means(record)
-    rise = summed(uphill * _unit(way @ np.eye(3, uphill.shape[-1])))
-    return rise < -alarms.normal(alarms.BEHIND) * record[..., records.DEVIATION]
 
 
 def _may_be_in_a_bend(memory: Memories, own: Floats, agrees: Mask, radius: float) -> Mask:

@@ -90,16 +90,33 @@ def _field_explains(table: Floats, shares: Floats, mean: Floats, seeking: int) -
     """Whether sensors that differ may be around a source, or astride a ridge.
 
     A swarm that drives expects a field, and seeks out its ridges. So it objects only to sensors
-    that cancel each other, and that do not converge as they would on a crest between them.
+    that cancel each other, and only if the oddest diverges from another. Two sensors have no
+    majority to find a fault, so they must also converge, as on a crest between them.
     """
-    field = radial_fit(table, shares, mean)
+    field, pair = radial_fit(table, shares, mean), summed(shares > 0) == 2
     explained = field.explained > _AROUND_A_SOURCE
     if seeking:
+        offsets = (shares > 0) * squared(records.means(table) - mean[..., None, :])
+        oddest = np.take_along_axis(table, offsets.argmax(axis=-1)[..., None, None], axis=-2)
+        apart = summed(shares * diverge(oddest, table, seeking)) > 0
         converge = (seeking * field.curvature < 0) & (field.explained > _ASTRIDE_A_RIDGE)
-        explained = converge | (field.scatter < squared(mean))
+        explained = (field.scatter < squared(mean)) | np.where(pair, converge, ~apart)
     # Two opposed sensors look like a peak between them, unless one of them reversed at once.
     flipped = summed(shares * table[..., records.FLIPPED]) > 0
-    return explained & ~(flipped & (summed(shares > 0) == 2))
+    return explained & ~(flipped & pair)
+
+
+def diverge(first: Floats, second: Floats, seeking: int) -> Mask:
+    """Whether two records clearly point away from each other. The arrays broadcast.
+
+    The contours of a hill or a ridge are convex, so every place behind a gradient is lower. Two
+    sound records cannot each be lower than the other, so they never diverge.
+    """
+    way = second[..., records.PLACE] - first[..., records.PLACE]
+    way = seeking * way @ np.eye(3, records.means(first).shape[-1])
+    margin = alarms.normal(alarms.BEHIND) * np.sqrt(squared(way))
+    behind = summed(records.means(first) * way) < -margin * first[..., records.DEVIATION]
+    return behind & (summed(records.means(second) * way) > margin * second[..., records.DEVIATION])
 
 
 def _trusted(table: Floats, ages: Floats, patience: Floats) -> tuple[Mask, Floats]:

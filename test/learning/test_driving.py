@@ -80,6 +80,17 @@ def test_two_opposed_sensors_are_astride_a_ridge_only_if_they_converge(across, d
     assert pool(table, np.zeros(2), seeking=1).disputed == disputed
 
 
+@pytest.mark.parametrize(("inward", "disputed"), [(1, False), (-1, True)])
+def test_sensors_strung_out_along_a_steepening_ridge_are_disputed_only_if_they_diverge(
+    inward, disputed
+):
+    table = np.tile(records.empty_row(2), (4, 1))
+    table[:, records.DEVIATION] = 0.02
+    table[:, records.PLACE] = (0, 0.3, 0), (0.5, -0.3, 0), (5, 0.3, 0), (5.5, -0.3, 0)
+    records.means(table)[:] = (0.1, -inward), (0.1, inward), (0.5, -inward), (0.5, 1.1 * inward)
+    assert pool(table, np.zeros(4), seeking=1).disputed == disputed
+
+
 @both
 def test_on_a_hill_the_estimate_is_the_slope_where_the_sensors_are_now(update):
     """The mean of the readings that the sensors keep is that of about a metre back: 0.1 more."""
