@@ -30,6 +30,7 @@ _OWN_ERRORS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # amplitudes
 _NOISE_MEMORIES = (0.0, 0.5, 1.5, 5.0)  # moments
 _NUGGETS = (0.0, 0.1, 1.0, 10.0)  # variances of the noise of a usual cell
 _DISTORTIONS = (0.0, 0.01, 0.03, 0.1, 0.3)  # amplitudes
+_FADES = (0.0, 0.1, 0.25, 0.5, 0.8, 1.2, 1.7, 2.3, 3.0, 4.0)  # e-foldings in the span
 _LAGS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # amplitudes
 _TABLES = (
     _SMOOTHNESSES,
@@ -40,6 +41,7 @@ _TABLES = (
     _NUGGETS,
     _DISTORTIONS,
     _LAGS,
+    _FADES,
 )
 _NOISES = 2.0 ** np.arange(-13, 7)  # amplitudes
 _KNEES = np.array([10.0, 0.3, 0.05])  # shares of the largest value
@@ -56,7 +58,7 @@ _JITTER = 1e-10
 class Model(NamedTuple):
     """Indices into the tables above.
 
-    The field changes over a `lifetime`. A sensor's `own_error` is a gradient's bias, or the drift
+    The field changes its shape over a `lifetime`, and a gradient may `fade` as a whole. A sensor's `own_error` is a gradient's bias, or the drift
     of a scalar's offset. Filtered noise has a `memory`. A `nugget`, such as a radio's fading, is
     an error that standing still does not average away. Each sensor sees the field with a
     `distortion` of its own, as from its gain or its robot's position. One whose `lag` is not the
@@ -71,6 +73,7 @@ class Model(NamedTuple):
     nugget: int = 0
     distortion: int = 0
     lag: int = 0
+    fade: int = 0
 
 
 class _Fit(NamedTuple):
@@ -163,7 +166,9 @@ class Map:
     def _explained(self, fit: _Fit, places: Floats) -> Floats:
         kernel, mean = self._kernel(fit.model), self.cells.mean
         covariance = kernel.slope_field if self._axes == 2 else kernel.field_field
-        lasting = np.tile(self._lasting(fit.model, -mean.time), self._axes)
+        lasting = np.tile(
+            self._lasting(fit.model, -mean.time) * self._strength(fit.model), self._axes
+        )
         cross = covariance(mean.place, places) * lasting[:, None]
         return lapack.dtrtrs(fit.factor, cross, lower=True)[0]
 
@@ -206,12 +211,13 @@ class Map:
     def _neighbors(self, model: Model, field: str) -> Iterator[Model]:
         """A slight complication may show nothing where a strong one does, so 0 leaps."""
         timed, scalar = self._apart.any(), self._axes == 1
-        applies = {"lifetime": timed, "memory": timed, "lag": timed and scalar}.get(field, True)
+        # A scalar that fades also lowers its level by an unknown amount, which passes for a slope.
+        needs = {"lifetime": timed, "memory": timed, "lag": scalar, "fade": timed and not scalar}
         column = Model._fields.index(field)
         index, count = model[column], len(_TABLES[column]) - (field == "smoothness" and not scalar)
         leaps = field in Model._field_defaults and index == 0
         for other in range(2, count, 3) if leaps else (index - 1, index + 1):
-            if applies and 0 <= other < count:
+            if needs.get(field, True) and 0 <= other < count:
                 yield model._replace(**{field: other})
 
     def _best_noise(self, model: Model, start: int) -> _Fit:
@@ -246,6 +252,10 @@ class Map:
         gap = apart / (_LIFETIMES[model.lifetime] * self._span)
         return (1 + gap) * np.exp(-gap)
 
+    def _strength(self, model: Model) -> Floats:
+        """The field's at each cell's time, as a multiple of its present one."""
+        return np.exp(-_FADES[model.fade] * self.cells.mean.time / self._span)
+
     def _on_each_axis(self, matrix: Floats) -> Floats:
         count = len(matrix)
         whole = np.zeros((self._axes * count,) * 2)
@@ -270,6 +280,9 @@ class Map:
         if model.lifetime:
             lasting = self._lasting(model, self._apart)
             covariance = covariance * np.tile(lasting, (self._axes, self._axes))
+        if model.fade:
+            strength = np.tile(self._strength(model), self._axes)
+            covariance = covariance * np.outer(strength, strength)
         if self._axes == 1 and model.length != _NO_FIELD:
             covariance = covariance + _OFFSET * self._same
         if model.lag:

@@ -14,6 +14,7 @@ from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 _CAUTION, _MOST_CAUTION = 0.5, 0.15
 # Log odds of a field that count as relief, and as proof. On drift or filtered noise alone, the best
 # of so many models still reaches the first in some fits, and 14 at most in a thousand.
+# Gradients have no offsets and far fewer models, and need half as much.
 _EVIDENCE, _PROOF = 8.0, 16.0
 _RELIEF = 4.0  # deviations by which some place must stand above another
 _OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
@@ -55,9 +56,9 @@ def summit(
 
     Only places `within` a distance of the highest mean are its rivals.
     """
-    cells = chart.cells.mean.place
+    cells, evidence = chart.cells.mean.place, chart.evidence * chart.cells.mean.value.shape[1]
     draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
-    relief, draws = chart.evidence > _EVIDENCE and _has_relief(draws), draws[: len(places)]
+    relief, draws = evidence > _EVIDENCE and _has_relief(draws), draws[: len(places)]
     mean = draws.mean(axis=1)
     center, gaps = places[mean.argmax()], cdist(places, places)
     rivals = np.where(gaps[mean.argmax(), :, None] <= within, draws, -np.inf)
@@ -71,7 +72,7 @@ def summit(
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,
-        relief and chart.evidence > _PROOF and _encloses(measured, center, _OVERHANG * scale),
+        relief and evidence > _PROOF and _encloses(measured, center, _OVERHANG * scale),
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )
