@@ -154,8 +154,8 @@ def _drift(table: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
     dimensions, noise = drift.shape[-1], squared(deviations) + _TINY
     score, limit = squared(drift) / noise, alarms.chi_square(alarms.DRIFT, dimensions)
     followed = 1 - (limit / np.maximum(score, limit)) ** 2
-    # As far as the sensors expect it, a drift needs no proof, and is only shrunk by its noise.
-    expected = summed(shares * table[..., records.GRADUAL])
+    # A drift that half of the sensors expect needs no proof, and is only shrunk by its noise.
+    expected = np.minimum(2 * summed(shares * table[..., records.GRADUAL]), 1)
     followed = np.maximum(followed, expected * score / (score + 1))
     lag = np.maximum(score - alarms.chi_square(alarms.LAG, dimensions), 0) * noise / dimensions
     return followed[..., None] * drift, followed**2 * noise, ((1 - followed) ** 2 + _BEND**2) * lag
