@@ -73,6 +73,7 @@ class TrackedRobot:
     def __init__(self, base, /, yaw=0.6, seed=0, noise=0.0, pose_period=STEP, **parameters):
         self.limits = RobotParameters(drive=True, **{**BASES[base], **parameters})
         self.agent = RobotAgent(self.limits, "/r1", 1)
+        self.agent.surveyor.tick = lambda *_: None  # `direction` is a steering wheel, not a field.
         self.fit, self.allow, self.reverses = lambda _: None, lambda move: move, True
         trust = PositionTrust(self.limits.position_limits, True, lambda pose: self.fit(pose))
         self.agent.trust, self.agent.navigator.trust, amend = trust, trust, trust.amend

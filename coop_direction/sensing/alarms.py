@@ -83,9 +83,6 @@ ERROR_BAR = 5e-2
 SLOPE = 3e-3
 """χ² test: the estimate differs from zero. Such a slope is clear, and the robot sets off."""
 
-LIKELY_SLOPE = 4e-2
-"""The same, to go on."""
-
 
 @functools.cache
 def chi_square(rate: float, freedom: int) -> float:

@@ -58,11 +58,11 @@ _JITTER = 1e-10
 class Model(NamedTuple):
     """Indices into the tables above.
 
-    The field changes its shape over a `lifetime`, and a gradient may `fade` as a whole. A sensor's `own_error` is a gradient's bias, or the drift
-    of a scalar's offset. Filtered noise has a `memory`. A `nugget`, such as a radio's fading, is
-    an error that standing still does not average away. Each sensor sees the field with a
-    `distortion` of its own, as from its gain or its robot's position. One whose `lag` is not the
-    stated one errs in proportion to how fast its value changes.
+    The field changes its shape over a `lifetime`, and a gradient may `fade` as a whole. A sensor's
+    `own_error` is a gradient's bias, or the drift of a scalar's offset. Filtered noise has a
+    `memory`. A `nugget`, such as a radio's fading, is an error that standing still does not average
+    away. Each sensor sees the field with a `distortion` of its own, as from its gain or its robot's
+    position. One whose `lag` is not the stated one errs in proportion to how fast its value changes.
     """
 
     smoothness: int
@@ -111,6 +111,11 @@ class Map:
         self._rate = cells.rate.copy()  # until the knee is known, and compresses it too
         self._fits = self._likeliest()
         del self._spatial, self._noisy  # They refer back to this map, and would keep it alive.
+
+    @property
+    def strength(self) -> float:
+        """What is left of the field since the oldest sample, as a share."""
+        return math.exp(-_FADES[self._fits[0].model.fade])
 
     @property
     def roughness(self) -> float:

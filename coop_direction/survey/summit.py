@@ -16,6 +16,7 @@ _CAUTION, _MOST_CAUTION = 0.5, 0.15
 # of so many models still reaches the first in some fits, and 14 at most in a thousand.
 # Gradients have no offsets and far fewer models, and need half as much.
 _EVIDENCE, _PROOF = 8.0, 16.0
+_GONE = 0.06  # of its strength. A source that is switched off fits as one that has faded this far.
 _RELIEF = 4.0  # deviations by which some place must stand above another
 _OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
@@ -58,7 +59,10 @@ def summit(
     """
     cells, evidence = chart.cells.mean.place, chart.evidence * chart.cells.mean.value.shape[1]
     draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
-    relief, draws = evidence > _EVIDENCE and _has_relief(draws), draws[: len(places)]
+    relief, draws = (
+        evidence > _EVIDENCE and chart.strength > _GONE and _has_relief(draws),
+        draws[: len(places)],
+    )
     mean = draws.mean(axis=1)
     center, gaps = places[mean.argmax()], cdist(places, places)
     rivals = np.where(gaps[mean.argmax(), :, None] <= within, draws, -np.inf)

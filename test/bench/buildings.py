@@ -51,6 +51,7 @@ def run(overrides, seed):
     return {
         "arrived": bool(outcome.arrived),
         "states": sorted({robot.pilot.state.value for robot in loop.robots.values()}),
+        "finding_error": outcome.finding_error,
         "distance": round(outcome.source_distance, 2),
         "arrival_time": outcome.arrival_time,
         "contacts": outcome.contacts,
@@ -64,13 +65,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
+    parser.add_argument("--only", help="one case, such as 'building, map'")
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--depot")
     given = parser.parse_args()
     given.log.touch()
     results = [json.loads(line) for line in given.log.read_text().splitlines()]
     done = {(result["case"], result["seed"]) for result in results}
-    chosen = dict(cases(given.depot))
+    chosen = {case: keys for case, keys in cases(given.depot) if given.only in (None, case)}
     for seed in range(given.first, given.last + 1):
         for case, overrides in chosen.items():
             if (case, seed) not in done:

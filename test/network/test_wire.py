@@ -25,7 +25,7 @@ def admit(gate, payload, peer=None):
 
 
 def test_a_beacon_has_the_documented_bytes():
-    header = b"CD\x02\x01" + struct.pack("<III", zlib.crc32(b"swarm"), 7, 1) + b"\x02/a"
+    header = b"CD\x03\x01" + struct.pack("<III", zlib.crc32(b"swarm"), 7, 1) + b"\x02/a"
     assert beacon() == header + struct.pack("<4d", 1, 2, 3, 4)
 
 

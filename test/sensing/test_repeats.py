@@ -26,9 +26,10 @@ def test_a_robot_drives_by_a_pose_that_comes_in_steps(grip):
     robot.grip = smooth.grip = grip
     for leg in range(4):
         robot.direction = smooth.direction = cmath.rect(1, 1.3 * leg)
+        start = robot.place
         assert abs(watched(robot, 6).place - smooth.run(6).place) < 0.15
+        assert ((robot.place - start) / robot.direction).real > 0.5
     assert robot.doubted_at is None
-    assert abs(robot.place) > 1
 
 
 def test_the_position_is_reckoned_between_the_steps():

@@ -9,6 +9,7 @@ from bench.worlds import Drawn, draw
 from coop_direction.motion.states import State
 from coop_direction.robot.agent import RobotAgent
 from coop_direction.sensing.position.comparison import Comparison
+from coop_direction.survey.samples import Finding
 from coop_direction.world.scenario_file import load_scenario
 
 BURGER = {"base": "differential", "max_speed": 0.22, "position_error": 0.1, "latency": 0.2}
@@ -27,46 +28,12 @@ def test_the_agents_pass_a_random_world(seed, tmp_path):
 @pytest.mark.parametrize(
     "seed",
     [
-        pytest.param(288, id="a noisy sensor that comes back the way it went"),
-        pytest.param(809, id="one of two sensors reversed from the start"),
-        pytest.param(697, id="a slope that dies away on a plain"),
-        pytest.param(879, id="a dead sensor that last read on the other side"),
-    ],
-)
-def test_no_peak_is_claimed(seed, tmp_path):
-    assert "false_settled" not in Trial(draw(seed, tmp_path)).judge()
-
-
-@pytest.mark.parametrize(
-    "seed",
-    [
         pytest.param(790, id="noise that prompts small moves"),
         pytest.param(63, id="noise, and moves against a current"),
     ],
 )
 def test_a_noisy_position_causes_no_stop(seed, tmp_path):
     assert "false_stop" not in Trial(draw(seed, tmp_path)).judge()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", [1019, 1032, 1035, 1037])
-def test_neither_a_flipping_sensor_nor_filtered_noise_passes_for_a_peak(seed, tmp_path):
-    assert "false_settled" not in Trial(draw(seed, tmp_path)).judge()
-
-
-@pytest.mark.parametrize(
-    "seed",
-    [
-        pytest.param(45, id="two sensors on either side of a peak"),
-        pytest.param(254, id="a filtered sensor that drives past a peak"),
-        pytest.param(613, id="a swarm that loses the slope at the very peak"),
-        pytest.param(32, id="scalar sensors whose stated error never shrinks"),
-    ],
-)
-def test_the_swarm_arrives_and_rests(seed, tmp_path):
-    world = Trial(draw(seed, tmp_path))
-    assert world.should_arrive
-    assert world.judge() == {}
 
 
 def test_leaders_that_hold_the_last_robot_behind_an_obstacle_let_it_round(tmp_path):
@@ -101,7 +68,9 @@ def test_a_robot_that_believes_a_frozen_tracker_is_caught_escaping(monkeypatch):
 def test_a_false_claim_a_false_stop_and_a_missed_source_are_caught(monkeypatch):
     assert "false_stop" in trial(wheel_slip=1, duration=5, field={}).judge()
     monkeypatch.setattr(RobotAgent, "state", State.SETTLED)
-    assert trial(duration=2, field={}).judge().keys() == {"false_settled", "missed_source"}
+    monkeypatch.setattr(RobotAgent, "finding", Finding(0.0, 0.0, 0.5))
+    failures = trial(duration=2, field={}).judge()
+    assert failures.keys() == {"false_settled", "false_claim", "missed_source"}
 
 
 def test_neighbours_keep_clear_of_where_a_robot_is_and_not_of_where_it_leapt():

@@ -6,6 +6,8 @@ from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.steering import Errand
 from coop_direction.survey.plan import REACHED
 
+_LEAST_PACE = 0.4  # of max_speed
+
 
 class Approach:
     """Places and velocities are x + iy."""
@@ -13,11 +15,13 @@ class Approach:
     def __init__(self, parameters: MotionParameters) -> None:
         self._arrival_time = 2 * (parameters.horizon + parameters.latency)
         self._least_leeway = max(REACHED * parameters.radius, 2 * parameters.position_error)
+        # Any slower, and a current could hold the robot still, which looks like a frozen position.
+        self._least_speed = _LEAST_PACE * parameters.max_speed
         self._near = parameters.radius / 3
         self._patience = 2 * parameters.radius / parameters.max_speed
         self._finding = self._shortfall = 0j
         self._nearest, self._idle = math.inf, 0.0  # its least distance, and seconds since then
-        self._returning = False
+        self._moving = False
 
     def is_there(self, errand: Errand, own: complex, resting: bool, elapsed: float) -> bool:
         """Whether the swarm stands at its finding. One that trails a moving source never does.
@@ -29,7 +33,7 @@ class Approach:
         if abs(plan.center - self._finding) > 2 * leeway or abs(way) > self._near:
             self._finding, self._shortfall, self._nearest = plan.center, 0j, math.inf
             return False
-        if abs(way) < self._nearest - leeway / 2 or (resting and not self._returning):
+        if abs(way) < self._nearest - leeway / 2 or (resting and not self._moving):
             self._nearest, self._idle = abs(way), 0.0
         self._idle += elapsed
         if self._idle > self._patience:
@@ -39,11 +43,12 @@ class Approach:
 
     def velocity(self, errand: Errand, own: complex, resting: bool) -> complex:
         """A resting robot moves only if a current, or a better finding, calls for it."""
-        way = errand.plan.goal + errand.offset - own
-        way -= self._shortfall * resting
-        self._returning = resting and abs(way) > self._leeway(errand) / (1 + self._returning)
-        moves = self._returning if resting else abs(way) > self._least_leeway / 4
-        return moves * way / self._arrival_time
+        way = errand.plan.goal + errand.offset - own - self._shortfall * resting
+        start = self._leeway(errand) if resting else self._least_leeway / 2
+        self._moving = abs(way) > (self._least_leeway / 3 if self._moving else start)
+        if not self._moving:
+            return 0j
+        return way * max(1 / self._arrival_time, self._least_speed / abs(way))
 
     def _leeway(self, errand: Errand) -> float:
         """A finding wanders within its radius, and the swarm should not chase that."""

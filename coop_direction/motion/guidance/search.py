@@ -79,13 +79,12 @@ class Search:
     def __init__(self, parameters: MotionParameters) -> None:
         self._limits = limits = parameters
         axes = min(limits.dimensions, 3 if limits.flies else 2)
-        self._clear, self._likely = (
-            math.sqrt(alarms.chi_square(rate, axes)) for rate in (alarms.SLOPE, alarms.LIKELY_SLOPE)
-        )
+        self._clear = math.sqrt(alarms.chi_square(alarms.SLOPE, axes))
         self._approach = Approach(limits)
         self.mode, self.state = Mode.WAITING, State.LISTENING
         self.lost_source = self._found = False
         self._in_vain = 0.0  # share of the swarm's patience that is spent
+        self._coast = 0.0  # metres for which a slope still counts as clear, as its error bar varies
         self._waited = 0
         self._has_moved = False
 
@@ -106,6 +105,7 @@ class Search:
         elif event is Event.NOTHING and not self._has_moved:
             velocity = self.plain(around)
         self._has_moved |= self.mode is not Mode.WAITING
+        self._coast -= self._limits.max_speed * view.elapsed
         self._spend(slope, errand, math.hypot(*view.velocity) * elapsed * any(velocity))
         self.state = self._state(event, slope, around)
         return velocity
@@ -140,8 +140,9 @@ class Search:
             return Event.THERE if there else Event.FOUND
         if self._in_vain > 1:
             return Event.TIRED
-        deviations = self._likely if self.mode is Mode.FOLLOWING else self._clear
-        clear = slope.size > deviations * slope.noise
+        if slope.size > self._clear * slope.noise:
+            self._coast = self._limits.radius / 2
+        clear = self._coast > 0 and slope.size > 0
         if errand is None or outlook is Outlook.FLAT:
             return Event.SLOPE if clear else Event.NOTHING
         return Event.SLOPE if clear and self._leads_on(slope, errand, around) else Event.LEAD

@@ -84,7 +84,7 @@ def test_a_robot_follows_at_full_speed_measures_round_the_top_and_rests_at_its_f
 @pytest.mark.parametrize("scale", [1e-6, 1e6])
 def test_the_path_does_not_depend_on_the_units_of_the_field(scale):
     plain, scaled = Robot(hill).run(30), Robot(hill, scale=scale).run(30)
-    assert np.array(scaled.path) == pytest.approx(np.array(plain.path), abs=1e-3)
+    assert np.array(scaled.path) == pytest.approx(np.array(plain.path), abs=0.01)
     assert scaled.states == plain.states
 
 

@@ -103,14 +103,13 @@ def test_the_fullest_share_survives_the_wire_within_its_budget():
     full = PLAIN._replace(
         parked=True,
         stalled=True,
-        turn=share.Turn(2.5, 0.125, True),
         partners=tuple(range(2**16 - share.MAX_PARTNERS, 2**16)),
         anchor=(1, 2, 3),
         tow=share.Tow(7, 1.5),
         notices=notices,
     )
     assert share.decode(share.encode(full)) == full
-    assert len(share.encode(full)) <= 171
+    assert len(share.encode(full)) <= 162
 
 
 @pytest.mark.parametrize(
@@ -119,7 +118,6 @@ def test_the_fullest_share_survives_the_wire_within_its_budget():
         b"",
         share.encode(PLAIN) + b"x",
         share.encode(PLAIN)[:-1] + b"\x09" + bytes(18),
-        share.encode(PLAIN._replace(turn=share.Turn(-1.0, 1.0))),
         share.encode(PLAIN._replace(max_acceleration=0.0)),
         share.encode(PLAIN._replace(position_error=-1.0)),
         share.encode(PLAIN._replace(velocity=(float("nan"), 0, 0))),
