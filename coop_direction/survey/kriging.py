@@ -62,7 +62,7 @@ class Model(NamedTuple):
     `own_error` is a gradient's bias, or the drift of a scalar's offset. Filtered noise has a
     `memory`. A `nugget`, such as a radio's fading, is an error that standing still does not average
     away. Each sensor sees the field with a `distortion` of its own, as from its gain or its robot's
-    position. One whose `lag` is not the stated one errs in proportion to how fast its value changes.
+    position. One whose `lag` is not the stated one errs in proportion to its rate of change.
     """
 
     smoothness: int

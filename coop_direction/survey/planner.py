@@ -80,8 +80,9 @@ def _outlook(last: Plan | None, top: Summit, scale: float, leads_on: bool) -> Ou
 
 
 def _is_pending(last: Plan, plan: Plan, terms: Terms) -> bool:
-    on_the_way = abs(last.goal - plan.middle) > REACHED * terms.scale
-    return last.goal != last.center and plan.time < last.deadline and on_the_way
+    """A check of a finding lasts its whole time, since one odd sample passes for noise."""
+    unfinished = plan.finding is not None or abs(last.goal - plan.middle) > REACHED * terms.scale
+    return last.goal != last.center and plan.time < last.deadline and unfinished
 
 
 def _sent_to(goal: complex, plan: Plan, terms: Terms) -> Plan:

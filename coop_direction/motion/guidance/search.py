@@ -154,6 +154,8 @@ class Search:
             return ((plan.center - plan.middle) * uphill).real > 0
         middle = complex(*around.pose[:2]) - errand.offset
         to_top, to_goal = (((end - middle) * uphill).real for end in (plan.center, plan.goal))
+        if self.mode is Mode.FOLLOWING:
+            return to_top > 0
         return to_top > self._limits.radius / 2 and to_goal > 0
 
     def _follow(self, slope: _Slope) -> Point:
