@@ -31,7 +31,7 @@ KEY = slice(0, 8)
 
 _SAMPLE = struct.Struct("<2IBH2d2f2d")
 _AGE = struct.Struct("<f")
-_PLAN = struct.Struct("<QB2f6df")
+_PLAN = struct.Struct("<QB3f6df")
 _LARGEST = 10 * MAX_MAGNITUDE
 
 PLAN_BYTES, SAMPLE_BYTES = 1 + _PLAN.size, _AGE.size + _SAMPLE.size
@@ -60,7 +60,8 @@ def encode(
     body = b"\0"
     if plan is not None:
         places = (plan.middle.real, plan.middle.imag, plan.goal.real, plan.goal.imag)
-        times = (plan.time - now, plan.deadline - now)
+        sent = plan.shifted(-now)
+        times = (sent.time, sent.deadline, sent.withdrawn)
         body = b"\1" + _PLAN.pack(serial, plan.outlook, *times, *places, *plan.top)
     return body + b"".join(_AGE.pack(now - time) + packed for time, packed in samples)
 
@@ -72,11 +73,11 @@ def decode(body: bytes) -> Share:
     if reader.take(1) != b"\0":
         serial, outlook, *numbers = reader.integers(_PLAN)
         check_numbers(numbers, _LARGEST)
-        time, deadline, x, y, east, north, *top = numbers
+        time, deadline, withdrawn, x, y, east, north, *top = numbers
         if outlook > max(Outlook) or time > 0 or top[-1] < 0:
             raise WireError("bad_number")
         places = complex(x, y), complex(east, north)
-        plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top))
+        plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top), withdrawn)
     samples = []
     while reader.remaining:
         (age,) = reader.numbers(_AGE)

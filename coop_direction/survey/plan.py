@@ -12,6 +12,9 @@ from coop_direction.survey.samples import Finding, Floats
 REACHED = 0.12
 """The share of the link radius within which a swarm is at its goal."""
 
+NEVER = -1e9
+"""A time before all samples, which still fits the wire."""
+
 
 class Outlook(enum.IntEnum):
     FLAT = 0  # The map shows no relief.
@@ -26,7 +29,7 @@ class Plan(NamedTuple):
     """The sensors' middle stood at `middle` at the local `time`, and should go to `goal`.
 
     `top` is the likeliest place of the source. Any other goal is given up at the local time
-    `deadline`. A finding may be checked from then on.
+    `deadline`, and a finding may be checked from then on. The last was `withdrawn` at that time.
     """
 
     outlook: Outlook
@@ -35,6 +38,13 @@ class Plan(NamedTuple):
     goal: complex
     deadline: float
     top: Finding
+    withdrawn: float = NEVER
+
+    def shifted(self, seconds: float) -> "Plan":
+        """The same plan on a clock that is this far ahead."""
+        withdrawn = self.withdrawn + seconds if self.withdrawn > NEVER else NEVER
+        times = self.time + seconds, self.deadline + seconds
+        return self._replace(time=times[0], deadline=times[1], withdrawn=withdrawn)
 
     @property
     def center(self) -> complex:

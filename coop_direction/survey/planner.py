@@ -12,9 +12,9 @@ from scipy.spatial.distance import cdist
 
 from coop_direction.survey.cells import pool
 from coop_direction.survey.kriging import Map
-from coop_direction.survey.plan import REACHED, Outlook, Plan, Sensors, Terms
+from coop_direction.survey.plan import NEVER, REACHED, Outlook, Plan, Sensors, Terms
 from coop_direction.survey.samples import Floats, Samples
-from coop_direction.survey.summit import Summit, rings, summit
+from coop_direction.survey.summit import Summit, is_proof, rings, summit
 
 # Lengths are in link radii.
 _NEAR, _WIDE = 0.8, 3.0  # how far round the sensors the top is sought: usually, and on a rough map
@@ -31,12 +31,17 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
     samples = samples._replace(place=_allowed(samples.place, here, terms))
     top, leads_on = _look(last, samples, sensors, terms)
     outlook = _outlook(last, top, terms.scale, leads_on)
+    withdrawn = last.withdrawn if last else NEVER
+    if last and last.outlook is Outlook.DOUBTED and outlook < Outlook.FOUND:
+        withdrawn = sensors.time
+    if outlook is Outlook.SURE and not _is_shown_since(withdrawn, top, samples, terms):
+        outlook = Outlook.UNSURE
     if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
         return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here)
     finding = top.finding._replace(radius=math.hypot(top.finding.radius, sensors.error))
     center, next_check = complex(*top.center), sensors.time + _CHECKS * terms.moment
-    plan = Plan(outlook, sensors.time, here, center, next_check, finding)
-    measures = outlook in (Outlook.FLAT, Outlook.UNSURE)
+    plan = Plan(outlook, sensors.time, here, center, next_check, finding, withdrawn)
+    measures = outlook is Outlook.UNSURE
     if last and (measures or (last.finding and plan.finding)) and _is_pending(last, plan, terms):
         return plan._replace(goal=last.goal, deadline=last.deadline)
     if measures:
@@ -79,10 +84,21 @@ def _outlook(last: Plan | None, top: Summit, scale: float, leads_on: bool) -> Ou
     return Outlook.UPHILL if leads_on else Outlook.UNSURE
 
 
+def _is_shown_since(withdrawn: float, top: Summit, samples: Samples, terms: Terms) -> bool:
+    """The samples that once showed a source cannot show that it is back."""
+    fresh = samples.where(samples.time > withdrawn)
+    if len(fresh.time) in (0, len(samples.time)):
+        return len(fresh.time) > 0
+    return is_proof(
+        Map(pool(fresh, top.center, terms.scale, terms.moment), terms.scale, terms.moment)
+    )
+
+
 def _is_pending(last: Plan, plan: Plan, terms: Terms) -> bool:
     """A check of a finding lasts its whole time, since one odd sample passes for noise."""
     unfinished = plan.finding is not None or abs(last.goal - plan.middle) > REACHED * terms.scale
-    return last.goal != last.center and plan.time < last.deadline and unfinished
+    apt = abs(last.goal - plan.center) < max(plan.top.radius, _LOCAL * terms.scale)
+    return last.goal != last.center and plan.time < last.deadline and unfinished and apt
 
 
 def _sent_to(goal: complex, plan: Plan, terms: Terms) -> Plan:

@@ -14,13 +14,12 @@ from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 _CAUTION, _MOST_CAUTION = 0.5, 0.15
 # Log odds of a field that count as relief, and as proof. On drift or filtered noise alone, the best
 # of so many models still reaches the first in some fits, and 14 at most in a thousand.
-# Gradients have no offsets and far fewer models, and need half as much.
 _EVIDENCE, _PROOF = 8.0, 16.0
 _GONE = 0.06  # of its strength. A source that is switched off fits as one that has faded this far.
 _RELIEF = 4.0  # deviations by which some place must stand above another
 _OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
-_WIDENING = 1.4
+_WIDENING, _RINGS = 1.4, 16
 
 
 class Summit(NamedTuple):
@@ -44,7 +43,7 @@ class Summit(NamedTuple):
 
 def rings(focus: Floats, least: float, most: float) -> Floats:
     """Places round a focus, which lie further apart the further out they are."""
-    radii = np.geomspace(least, most, 1 + math.ceil(math.log(most / least, _WIDENING)))
+    radii = np.geomspace(least, most, min(1 + math.ceil(math.log(most / least, _WIDENING)), _RINGS))
     twists = np.exp(1j * math.pi / len(_BEARINGS) * np.arange(len(radii)))
     offsets = np.append(0, np.outer(radii * twists, _BEARINGS))
     return focus + np.column_stack([offsets.real, offsets.imag])
@@ -57,10 +56,10 @@ def summit(
 
     Only places `within` a distance of the highest mean are its rivals.
     """
-    cells, evidence = chart.cells.mean.place, chart.evidence * chart.cells.mean.value.shape[1]
+    cells = chart.cells.mean.place
     draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
     relief, draws = (
-        evidence > _EVIDENCE and chart.strength > _GONE and _has_relief(draws),
+        _evidence(chart) > _EVIDENCE and chart.strength > _GONE and _has_relief(draws),
         draws[: len(places)],
     )
     mean = draws.mean(axis=1)
@@ -76,10 +75,19 @@ def summit(
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,
-        relief and evidence > _PROOF and _encloses(measured, center, _OVERHANG * scale),
+        relief and is_proof(chart) and _encloses(measured, center, _OVERHANG * scale),
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )
+
+
+def is_proof(chart: Map) -> bool:
+    return _evidence(chart) > _PROOF
+
+
+def _evidence(chart: Map) -> float:
+    """Gradients have no offsets to drift, and need half as much."""
+    return chart.evidence * chart.cells.mean.value.shape[1]
 
 
 def _has_relief(draws: Floats) -> bool:

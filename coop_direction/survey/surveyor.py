@@ -42,11 +42,7 @@ class Surveyor:
     def hear(self, now: float, sent: float, share: messages.Share) -> None:
         self.logbook.add(sent, share.samples)
         if share.plan is not None and _is_newer(share.serial, self._serial, self.plan):
-            time, deadline = sent + share.plan.time, sent + share.plan.deadline
-            self.plan, self._serial = (
-                share.plan._replace(time=time, deadline=deadline),
-                share.serial,
-            )
+            self.plan, self._serial = share.plan.shifted(sent), share.serial
             self._planned_at, self._fit = now, None
 
     def tick(self, now: float, faulty: Collection[str], position_error: float) -> None:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from coop_direction.network.wire import WireError
@@ -159,3 +159,22 @@ def test_a_damaged_share_is_refused_or_holds_only_finite_numbers(at, noise, leng
         for time, packed in samples:
             row = np.frombuffer(packed, messages.SAMPLE)[0]
             assert np.isfinite([time, *row["place"], *row["lead"], *row["value"]]).all()
+
+
+NUMBERS = st.sampled_from([0.0, 1e-300, -1e-9, 1.0, 2.5, -7.0, 1e10, -1e10])
+POINTS = st.builds(complex, NUMBERS, NUMBERS)
+ROWS = st.tuples(st.integers(0, 2), st.sampled_from([0, 1, 65535]), POINTS, POINTS, NUMBERS)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=60, derandomize=True, deadline=None, phases=[Phase.generate])
+@given(st.lists(ROWS, min_size=8, max_size=20), st.booleans())
+def test_no_samples_that_the_wire_lets_in_break_a_fit(rows, scalar):
+    robot = Surveyor(TERMS, 0)
+    for number, (sensor, weight, place, value, age) in enumerate(rows):
+        value = value.real if scalar else value
+        robot.logbook.add(-abs(age), sample(sensor, number, place, value, weight))
+    for now in (0.0, 30.0):
+        robot.tick(now, (), 0.0)
+    assert robot.plan is None or np.isfinite([*robot.plan[:5], *robot.plan.top]).all()
+    robot.encode(30.0, 1000)

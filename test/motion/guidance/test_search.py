@@ -158,7 +158,8 @@ def test_a_lone_gradient_sensor_steps_off_the_top_to_see_whether_the_source_is_s
     assert robot.run(32).until(State.SETTLED, 30).agent.finding
     assert 0 < robot.states[settled_at:].count(State.SEARCHING) < 100
     robot.field = lambda place, time: np.zeros(2)
-    assert robot.run(50).agent.finding is None
+    robot.run(55)
+    assert not any(robot.run(1).agent.finding for _ in range(40))
     assert "no longer fit" in robot.warning
 
 
