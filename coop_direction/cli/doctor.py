@@ -26,10 +26,10 @@ def execute(arguments: argparse.Namespace) -> int:
     if not 1 <= arguments.duration <= 3600:
         raise InputError(f"--duration must be from 1 to 3600, not {arguments.duration:g}")
     require_ros()
-    from coop_direction.nodes.survey import survey
+    from coop_direction.nodes.census import census
 
     print(f"Listening for {arguments.duration:g} s...", file=sys.stderr)
-    snapshot = survey(arguments.duration)
+    snapshot = census(arguments.duration)
     findings = examine(snapshot)
     healthy = all(found.level != "error" for found in findings)
     if arguments.json:

@@ -17,6 +17,8 @@ PARENT = "COOP_DIRECTION_PARENT"
 
 def _start(module: str) -> int:
     signal.signal(signal.SIGINT, lambda *_: os._exit(0))
+    # The matrices are small, so BLAS threads would only take cores from the ticks.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from coop_direction.nodes.lifecycle import serve
 
     return serve(importlib.import_module(f"{__package__}.{module}").build, f"{module} node")

@@ -23,7 +23,6 @@ from coop_direction.nodes.ticker import Ticker
 from coop_direction.robot.agent import RobotAgent
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.robot.status import write
-from coop_direction.survey.plan import Plan
 from coop_direction.survey.samples import Finding
 from coop_direction.world.briefing import read_briefing
 
@@ -59,7 +58,6 @@ class RobotNode:
         self._peers = radio.PeerTopics(node, ticker.inbox, radio.STATE, 1, agent.hear_state)
         self._estimates = node.create_publisher(TwistWithCovarianceStamped, "estimate", 10)
         self._sources = node.create_publisher(PoseWithCovarianceStamped, "source", 1)
-        self._published: Plan | None = None
         self._diagnostics = Diagnostics(node, "robot", agent.gate, ticker, self._status)
         self._take_advice("learning_rate", agent.hear_learning_rate)
         self.drive: Drive | None = None
@@ -89,9 +87,6 @@ class RobotNode:
             )
         if output.belief is not None:
             self._publish(output.belief)
-        if agent.finding and agent.surveyor.plan is not self._published:
-            self._published = agent.surveyor.plan
-            self._announce(agent.finding)
         self._peers.follow(agent.subscriptions)
         self._diagnostics.update(now)
 
@@ -112,6 +107,8 @@ class RobotNode:
 
     def _status(self, now: float) -> dict[str, str]:
         status = self.agent.status(now)
+        if status.finding:
+            self._announce(status.finding)
         was_settled, self._settled = self._settled, self.agent.pilot.settled
         if self._settled and not was_settled and not self._held and status.finding:
             x, y, radius = status.finding

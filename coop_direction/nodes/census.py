@@ -51,7 +51,7 @@ class _Reports:
                 self._processes[key] = Process(name, status, status, now, now)
 
 
-def survey(duration: float) -> Snapshot:
+def census(duration: float) -> Snapshot:
     """Listen for `duration` seconds, and longer while nodes are still being found."""
     duration = max(duration, _LEAST)
     step = 2 * duration / _EXTENSIONS

@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 Indices = NDArray[np.intp]
 
 
-class Survey:
+class Measurements:
     """Places are x + iy from `origin`: map coordinates are large, and triangulate badly.
 
     `times` starts at 0, and has one entry if the field holds still.
