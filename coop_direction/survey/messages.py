@@ -31,7 +31,7 @@ KEY = slice(0, 8)
 
 _SAMPLE = struct.Struct("<2IBH2d2f2d")
 _AGE = struct.Struct("<f")
-_PLAN = struct.Struct("<QB3f6df")
+_PLAN = struct.Struct("<QBq3f6df")
 _LARGEST = 10 * MAX_MAGNITUDE
 
 PLAN_BYTES, SAMPLE_BYTES = 1 + _PLAN.size, _AGE.size + _SAMPLE.size
@@ -62,7 +62,7 @@ def encode(
         places = (plan.middle.real, plan.middle.imag, plan.goal.real, plan.goal.imag)
         sent = plan.shifted(-now)
         times = (sent.time, sent.deadline, sent.withdrawn)
-        body = b"\1" + _PLAN.pack(serial, plan.outlook, *times, *places, *plan.top)
+        body = b"\1" + _PLAN.pack(serial, plan.outlook, plan.outvoted, *times, *places, *plan.top)
     return body + b"".join(_AGE.pack(now - time) + packed for time, packed in samples)
 
 
@@ -71,13 +71,13 @@ def encode(
 def decode(body: bytes) -> Share:
     reader, serial, plan = Reader(body), 0, None
     if reader.take(1) != b"\0":
-        serial, outlook, *numbers = reader.integers(_PLAN)
+        serial, outlook, outvoted, *numbers = reader.integers(_PLAN)
         check_numbers(numbers, _LARGEST)
         time, deadline, withdrawn, x, y, east, north, *top = numbers
         if outlook > max(Outlook) or time > 0 or top[-1] < 0:
             raise WireError("bad_number")
         places = complex(x, y), complex(east, north)
-        plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top), withdrawn)
+        plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top), withdrawn, outvoted)
     samples = []
     while reader.remaining:
         (age,) = reader.numbers(_AGE)

@@ -15,6 +15,8 @@ REACHED = 0.12
 NEVER = -1e9
 """A time before all samples, which still fits the wire."""
 
+NOBODY = -1
+
 
 class Outlook(enum.IntEnum):
     FLAT = 0  # The map shows no relief.
@@ -30,6 +32,7 @@ class Plan(NamedTuple):
 
     `top` is the likeliest place of the source. Any other goal is given up at the local time
     `deadline`, and a finding may be checked from then on. The last was `withdrawn` at that time.
+    The map leaves out a sensor that is `outvoted`.
     """
 
     outlook: Outlook
@@ -39,6 +42,7 @@ class Plan(NamedTuple):
     deadline: float
     top: Finding
     withdrawn: float = NEVER
+    outvoted: int = NOBODY
 
     def shifted(self, seconds: float) -> "Plan":
         """The same plan on a clock that is this far ahead."""

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from coop_direction.survey.cells import pool
 from coop_direction.survey.kriging import Map
-from coop_direction.survey.plan import NEVER, REACHED, Outlook, Plan, Sensors, Terms
+from coop_direction.survey.plan import NEVER, NOBODY, REACHED, Outlook, Plan, Sensors, Terms
 from coop_direction.survey.samples import Floats, Samples
 from coop_direction.survey.summit import Summit, is_proof, rings, summit
 
@@ -22,6 +22,9 @@ _LOCAL = 0.65  # On a smooth map a top only has to stand above the ground this n
 _SURE, _STILL_SURE = 0.4, 0.68  # the radius that makes a claim, and that keeps one
 _ORBIT = 0.4
 _NEXT_BEARING = cmath.rect(1, math.tau * 0.3)  # Ten legs pass before a place comes again.
+_VOTERS = range(3, 7)  # sensors. Fewer have no majority, and among more one counts for little.
+_OUTVOTED, _LEAST_GAIN = 1.3, 5.0  # what the log odds must be multiplied by, and gain on top
+_GOLDEN = 0.618034  # spreads the turns evenly, however the fits are spaced
 _ROUGH = 0.04
 _CHECKS = 120  # moments between looks at a finding that cannot be checked at rest
 
@@ -29,7 +32,10 @@ _CHECKS = 120  # moments between looks at a finding that cannot be checked at re
 def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) -> Plan:
     here = sensors.middle
     samples = samples._replace(place=_allowed(samples.place, here, terms))
-    top, leads_on = _look(last, samples, sensors, terms)
+    focus = last.center if last and abs(last.center - here) < terms.scale / 2 else here
+    chart, outvoted = _chart(last, samples, focus, terms)
+    samples = samples.where(samples.sensor != outvoted)
+    top, leads_on = _look(chart, focus, samples, sensors, terms)
     outlook = _outlook(last, top, terms.scale, leads_on)
     withdrawn = last.withdrawn if last else NEVER
     if last and last.outlook is Outlook.DOUBTED and outlook < Outlook.FOUND:
@@ -40,8 +46,8 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
         return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here)
     finding = top.finding._replace(radius=math.hypot(top.finding.radius, sensors.error))
     center, next_check = complex(*top.center), sensors.time + _CHECKS * terms.moment
-    plan = Plan(outlook, sensors.time, here, center, next_check, finding, withdrawn)
-    measures = outlook is Outlook.UNSURE
+    plan = Plan(outlook, sensors.time, here, center, next_check, finding, withdrawn, outvoted)
+    measures = outlook in (Outlook.FLAT, Outlook.UNSURE)
     if last and (measures or (last.finding and plan.finding)) and _is_pending(last, plan, terms):
         return plan._replace(goal=last.goal, deadline=last.deadline)
     if measures:
@@ -55,17 +61,36 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
     return plan._replace(deadline=last.deadline)
 
 
+def _fit(samples: Samples, focus: complex, terms: Terms) -> Map:
+    return Map(pool(samples, _pairs(focus), terms.scale, terms.moment), terms.scale, terms.moment)
+
+
+def _chart(last: Plan | None, samples: Samples, focus: complex, terms: Terms) -> tuple[Map, int]:
+    """The map, and the sensor that it does better without, if there is one.
+
+    Leaving out a sound sensor loses evidence of a field, and leaving out one that contradicts the
+    rest gains it. Sensors take turns at that test while the swarm gets nowhere.
+    """
+    chart, suspect = _fit(samples, focus, terms), last.outvoted if last else NOBODY
+    sensors = np.unique(samples.sensor)
+    if suspect == NOBODY and last and last.outlook in (Outlook.FLAT, Outlook.UNSURE):
+        suspect = int(sensors[int(last.time / terms.moment * _GOLDEN % 1 * len(sensors))])
+    if len(sensors) in _VOTERS and suspect in sensors:
+        without = _fit(samples.where(samples.sensor != suspect), focus, terms)
+        if without.evidence > _OUTVOTED * max(chart.evidence, 0) + _LEAST_GAIN:
+            return without, suspect
+    return chart, NOBODY
+
+
 def _look(
-    last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms
+    chart: Map, focus: complex, samples: Samples, sensors: Sensors, terms: Terms
 ) -> tuple[Summit, bool]:
     """The top of the ground near the swarm, and whether that lies at its rim."""
     here, scale = sensors.middle, terms.scale
     reach, local = _NEAR * scale + sensors.spread / 2, _LOCAL * scale
-    focus = _pairs(last.center if last and abs(last.center - here) < reach / 2 else here)
-    chart = Map(pool(samples, focus, scale, terms.moment), scale, terms.moment)
     if rough := chart.roughness > _ROUGH:
         reach, local = max(_WIDE * scale, reach), math.inf
-    inner = rings(focus, scale / 20, 1.5 * reach)
+    inner = rings(_pairs(focus), scale / 20, 1.5 * reach)
     rim = here + reach * np.exp(1j * np.linspace(0, math.tau, 18, endpoint=False))
     places = np.vstack([inner[np.abs(inner @ (1, 1j) - here) < 0.9 * reach], _pairs(rim)])
     top = summit(chart, _allowed(places, here, terms), samples.place, scale, local)
@@ -89,9 +114,7 @@ def _is_shown_since(withdrawn: float, top: Summit, samples: Samples, terms: Term
     fresh = samples.where(samples.time > withdrawn)
     if len(fresh.time) in (0, len(samples.time)):
         return len(fresh.time) > 0
-    return is_proof(
-        Map(pool(fresh, top.center, terms.scale, terms.moment), terms.scale, terms.moment)
-    )
+    return is_proof(_fit(fresh, complex(*top.center), terms))
 
 
 def _is_pending(last: Plan, plan: Plan, terms: Terms) -> bool:

@@ -6,7 +6,7 @@ from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.steering import Errand
 from coop_direction.survey.plan import REACHED
 
-_LEAST_PACE = 0.4  # of max_speed
+_LEAST_PACE = 0.5  # of max_speed
 
 
 class Approach:

@@ -37,28 +37,33 @@ class Event(enum.Enum):
     TIRED = "the swarm has long moved in vain"
     SLOPE = "a clear slope leads on, and the map says nothing against it"
     LEAD = "the slope is lost or has turned round, and the map has relief"
-    NOTHING = "neither a slope nor the map shows anything"
+    LOST = "the map is flat, but a slope has led the swarm a radius or more"
+    NOTHING = "neither a slope nor the map has shown anything"
 
 
-_FINDING = {Event.THERE: Mode.RESTING, Event.FOUND: Mode.CLOSING}
-_SEEKING = _FINDING | {
-    Event.DEAF: Mode.WAITING,
-    Event.TIRED: Mode.GIVEN_UP,
+_ONWARD = {
+    Event.THERE: Mode.RESTING,
+    Event.FOUND: Mode.CLOSING,
     Event.SLOPE: Mode.FOLLOWING,
     Event.LEAD: Mode.MEASURING,
+}
+_UNDER_WAY = _ONWARD | {
+    Event.DEAF: Mode.WAITING,
+    Event.TIRED: Mode.GIVEN_UP,
+    Event.LOST: Mode.MEASURING,
     Event.NOTHING: Mode.WAITING,
 }
 TRANSITIONS = {
-    Mode.WAITING: _SEEKING,
-    Mode.FOLLOWING: _SEEKING,
-    Mode.MEASURING: _SEEKING,
-    Mode.CLOSING: _SEEKING,
-    Mode.RESTING: _SEEKING,
-    Mode.GIVEN_UP: _FINDING | {Event.SLOPE: Mode.FOLLOWING},
+    Mode.WAITING: _ONWARD | {Event.TIRED: Mode.GIVEN_UP},
+    Mode.FOLLOWING: _UNDER_WAY,
+    Mode.MEASURING: _UNDER_WAY,
+    Mode.CLOSING: _UNDER_WAY,
+    Mode.RESTING: _UNDER_WAY,
+    Mode.GIVEN_UP: _ONWARD,
 }
 
 _BEYOND_DOUBT = 6.0  # times the whole error of a slope, sensors' disagreement included
-_BLIND_WAY = 3  # radii for which a slope is followed that may be mere bias or drift
+_BLIND_WAY = 4  # radii that a swarm goes while its map stays flat: a slope may be bias or drift
 _MEASURING_WAY = 40  # radii
 _MEASURING_PACE = 0.6  # of max_speed, since a slow sensor blurs what it passes
 _LISTENING_TICKS = 50
@@ -83,10 +88,9 @@ class Search:
         self._approach = Approach(limits)
         self.mode, self.state = Mode.WAITING, State.LISTENING
         self.lost_source = self._found = False
-        self._in_vain = 0.0  # share of the swarm's patience that is spent
+        self._in_vain = self._followed = 0.0  # radii
         self._coast = 0.0  # metres for which a slope still counts as clear, as its error bar varies
         self._waited = 0
-        self._has_moved = False
 
     def step(self, around: Surroundings, view: View) -> Point:
         """The velocity to wish for."""
@@ -102,9 +106,8 @@ class Search:
             velocity = self._follow(slope)
         elif self.mode in (Mode.MEASURING, Mode.CLOSING, Mode.RESTING) and errand:
             velocity = self._go(errand, around, slope)
-        elif event is Event.NOTHING and not self._has_moved:
+        elif event is Event.NOTHING and not self._followed:
             velocity = self.plain(around)
-        self._has_moved |= self.mode is not Mode.WAITING
         self._coast -= self._limits.max_speed * view.elapsed
         self._spend(slope, errand, math.hypot(*view.velocity) * elapsed * any(velocity))
         self.state = self._state(event, slope, around)
@@ -138,13 +141,14 @@ class Search:
             own, resting = complex(*around.pose[:2]), self.mode is Mode.RESTING
             there = self._approach.is_there(errand, own, resting, elapsed)
             return Event.THERE if there else Event.FOUND
-        if self._in_vain > 1:
+        if self._in_vain > (_BLIND_WAY if outlook is Outlook.FLAT else _MEASURING_WAY):
             return Event.TIRED
         if slope.size > self._clear * slope.noise:
             self._coast = self._limits.radius / 2
         clear = self._coast > 0 and slope.size > 0
         if errand is None or outlook is Outlook.FLAT:
-            return Event.SLOPE if clear else Event.NOTHING
+            led = errand is not None and self._followed > 1
+            return Event.SLOPE if clear else Event.LOST if led else Event.NOTHING
         return Event.SLOPE if clear and self._leads_on(slope, errand, around) else Event.LEAD
 
     def _leads_on(self, slope: _Slope, errand: Errand, around: Surroundings) -> bool:
@@ -172,17 +176,16 @@ class Search:
         return limited((level.real, level.imag, climb), top)
 
     def _spend(self, slope: _Slope | None, errand: Errand | None, way: float) -> None:
-        """Patience goes fast where the map is flat, slowly round a top, and comes back uphill."""
+        """Patience comes back on a certain slope, and on the way up a map."""
         outlook, radii = errand and errand.plan.outlook, way / self._limits.radius
         certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
+        self._followed += radii * (self.mode is Mode.FOLLOWING)
         if self._found or (certain and outlook is not Outlook.UNSURE):
             self._in_vain = 0.0
-        elif outlook in (None, Outlook.FLAT):
-            self._in_vain += radii / _BLIND_WAY
         elif outlook is Outlook.UPHILL:
             self._in_vain *= math.exp(-radii)
         else:
-            self._in_vain += radii / _MEASURING_WAY
+            self._in_vain += radii
 
     def _state(self, event: Event, slope: _Slope | None, around: Surroundings) -> State:
         standing = self.mode in (Mode.WAITING, Mode.GIVEN_UP) and slope is not None
