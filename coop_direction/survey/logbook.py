@@ -9,7 +9,7 @@ adds the time for which it held a sample, so no clocks need agree.
 import itertools
 import math
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -81,12 +81,10 @@ class Logbook:
         self.newest = {key: time for key, time in self.newest.items() if key in sensors}
 
 
-def unpack(
-    entries: list[tuple[float, bytes]], faulty: Collection[int], moment: float, error: float
-) -> tuple[Samples, Sensors]:
+def unpack(entries: list[tuple[float, bytes]], moment: float) -> tuple[Samples, Sensors]:
     """The samples to go by, and where the living sensors stand.
 
-    A faulty sensor's are left out, those from before its fault too, if there are any others.
+    A sensor that disowns itself is left out, its earlier samples too.
     Scalars and gradients may differ in their units, so only the commoner kind is used.
     """
     times, rows = _tabulate(entries)
@@ -103,12 +101,10 @@ def unpack(
     time = min(at[-1] for at, _ in tracks)
     places = np.array([[np.interp(time, at, axis) for axis in track.T] for at, track in tracks])
     used = (rows["weight"] > 0) & ~np.isin(rows["sensor"], disowned)
-    if (sound := used & ~np.isin(rows["sensor"], list(faulty))).any():
-        used = sound
     axes = 1 + int(2 * np.sum(used & (rows["axes"] == 2)) > used.sum())
     columns = rows["place"], rows["value"][:, :axes], rows["weight"].astype(float)
     samples = Samples(rows["sensor"].astype(np.int64), times, *columns)
-    return samples.where(used & (rows["axes"] == axes)), Sensors(float(time), places, error)
+    return samples.where(used & (rows["axes"] == axes)), Sensors(float(time), places)
 
 
 def _tabulate(entries: list[tuple[float, bytes]]) -> tuple[np.ndarray, np.ndarray]:

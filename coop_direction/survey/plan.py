@@ -1,7 +1,7 @@
 """A swarm's plan: what it makes of its samples, and where it goes next. Places are x + iy."""
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +84,8 @@ class Sensors(NamedTuple):
 
     time: float
     places: Floats
-    error: float
+    error: float = 0.0
+    named: Sequence[int] = ()  # as faulty
 
     @property
     def middle(self) -> complex:

@@ -6,6 +6,7 @@ A swarm asks only for the top of the ground near it. If that lies at the rim, th
 
 import cmath
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -33,8 +34,7 @@ def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) 
     here = sensors.middle
     samples = samples._replace(place=_allowed(samples.place, here, terms))
     focus = last.center if last and abs(last.center - here) < terms.scale / 2 else here
-    chart, outvoted = _chart(last, samples, focus, terms)
-    samples = samples.where(samples.sensor != outvoted)
+    samples, chart, outvoted = _trusted(last, samples, sensors.named, focus, terms)
     top, leads_on = _look(chart, focus, samples, sensors, terms)
     outlook = _outlook(last, top, terms.scale, leads_on)
     withdrawn = last.withdrawn if last else NEVER
@@ -65,21 +65,28 @@ def _fit(samples: Samples, focus: complex, terms: Terms) -> Map:
     return Map(pool(samples, _pairs(focus), terms.scale, terms.moment), terms.scale, terms.moment)
 
 
-def _chart(last: Plan | None, samples: Samples, focus: complex, terms: Terms) -> tuple[Map, int]:
-    """The map, and the sensor that it does better without, if there is one.
+def _trusted(
+    last: Plan | None, samples: Samples, named: Sequence[int], focus: complex, terms: Terms
+) -> tuple[Samples, Map, int]:
+    """The samples to go by, their map, and the sensor that it does better without, if any.
 
-    Leaving out a sound sensor loses evidence of a field, and leaving out one that contradicts the
-    rest gains it. Sensors take turns at that test while the swarm gets nowhere.
+    A sensor that is named as faulty is left out, its samples from before the fault too, unless
+    there is no other. But a fault may go unnamed, or be laid on the wrong sensor. Leaving out a
+    sound sensor loses evidence of a field, and leaving out one that contradicts the rest gains it.
+    Sensors take turns at that test while the swarm gets nowhere.
     """
-    chart, suspect = _fit(samples, focus, terms), last.outvoted if last else NOBODY
+    unnamed = ~np.isin(samples.sensor, named)
+    trusted = samples.where(unnamed) if unnamed.any() else samples
+    chart, suspect = _fit(trusted, focus, terms), last.outvoted if last else NOBODY
     sensors = np.unique(samples.sensor)
     if suspect == NOBODY and last and last.outlook in (Outlook.FLAT, Outlook.UNSURE):
         suspect = int(sensors[int(last.time / terms.moment * _GOLDEN % 1 * len(sensors))])
-    if len(sensors) in _VOTERS and suspect in sensors:
-        without = _fit(samples.where(samples.sensor != suspect), focus, terms)
+    if len(sensors) in _VOTERS and suspect in sensors and suspect not in named:
+        others = samples.where(samples.sensor != suspect)
+        without = _fit(others, focus, terms)
         if without.evidence > _OUTVOTED * max(chart.evidence, 0) + _LEAST_GAIN:
-            return without, suspect
-    return chart, NOBODY
+            return others, without, suspect
+    return trusted, chart, NOBODY
 
 
 def _look(
@@ -104,7 +111,7 @@ def _outlook(last: Plan | None, top: Summit, scale: float, leads_on: bool) -> Ou
     if last and abs(last.center - complex(*top.center)) < _SURE * scale / 2:
         before = last.outlook
     limit = _STILL_SURE if before >= Outlook.FOUND else _SURE
-    if top.proven and top.finding.radius < limit * scale:
+    if top.proven and not leads_on and top.finding.radius < limit * scale:
         return Outlook.FOUND if before >= Outlook.SURE else Outlook.SURE
     return Outlook.UPHILL if leads_on else Outlook.UNSURE
 

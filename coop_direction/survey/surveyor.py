@@ -85,12 +85,12 @@ class Surveyor:
         terms = self.terms
 
         def fit() -> Plan | None:
-            samples, sensors = unpack(entries, faulty, terms.moment, error)
+            samples, sensors = unpack(entries, terms.moment)
             if len(samples.time) < _FEWEST:
                 return last and last._replace(outlook=Outlook.FLAT)
             if last is not None and sensors.time <= last.time:  # Only fresh samples confirm.
                 return last
-            return revise(last, samples, sensors, terms)
+            return revise(last, samples, sensors._replace(error=error, named=faulty), terms)
 
         return self._executor.submit(fit) if self._executor else _at_once(fit)
 

@@ -121,14 +121,14 @@ def test_hours_at_rest_push_out_neither_the_way_there_nor_the_newest_samples():
     assert times >= {*range(95), *range(19_500, 20_000)}
 
 
-def test_a_faulty_sensor_is_left_out_of_the_map_but_still_counts_as_standing_somewhere():
+def test_a_disowned_sensor_is_left_out_of_the_map_but_still_counts_as_standing_somewhere():
     logbook = Logbook(3.0, 1.0)
     for number in range(10):
         for sensor in range(4):
             weight = int((sensor, number) != (3, 9))
             logbook.add(number, sample(sensor, number, complex(sensor), 1.0, weight))
-    samples, sensors = unpack(logbook.entries(), [1], 1.0, 0.0)
-    assert set(samples.sensor) == {0, 2}
+    samples, sensors = unpack(logbook.entries(), 1.0)
+    assert set(samples.sensor) == {0, 1, 2}
     assert sensors.middle == 1.5
 
 
@@ -137,7 +137,7 @@ def test_a_silent_sensor_keeps_its_samples_and_loses_its_place():
     for number in range(30):
         for sensor in range(2 if number < 10 else 1):
             logbook.add(number, sample(sensor, number, complex(number, sensor)))
-    samples, sensors = unpack(logbook.entries(), [], 1.0, 0.0)
+    samples, sensors = unpack(logbook.entries(), 1.0)
     assert (len(samples.time), sensors.time, sensors.middle) == (40, 29, 29)
 
 

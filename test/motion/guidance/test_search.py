@@ -192,4 +192,4 @@ def test_a_slope_that_the_sensors_dispute_and_no_map_shows_is_followed_only_so_f
         )
         x += pilot.steer(around).x / 10
     assert pilot.state is State.SENSORS_DISAGREE
-    assert 20 < x < 4 * 20
+    assert x == pytest.approx(4 * 20, rel=0.1)

@@ -1,0 +1,53 @@
+"""Plans for sensors that have circled for a while, in the gradient of a known field."""
+
+import numpy as np
+import pytest
+
+from coop_direction.survey.plan import NOBODY, Outlook, Sensors, Terms
+from coop_direction.survey.planner import revise
+from coop_direction.survey.samples import Samples
+
+TERMS = Terms(3.0, 1.0, 0.1, lambda _, places: np.ones(len(places), bool))
+TRIANGLE = np.exp(2j * np.pi * np.arange(3) / 3)
+
+
+def plans(starts, top, signs=1, named=(), seconds=range(20, 32)):
+    time, sensor = np.divmod(np.arange(40 * len(starts)), len(starts))
+    place = starts[sensor] + 1.2 * np.exp(0.3j * time)
+    noise = np.random.default_rng(0).normal(0, 0.05, (len(time), 2))
+    slope = (top - place) * np.where(time < 10, 1, np.broadcast_to(signs, len(starts))[sensor])
+    places, values = (np.column_stack([each.real, each.imag]) for each in (place, slope))
+    samples = Samples(sensor, 1.0 * time, places, values + noise, np.ones(len(time)))
+    plan, made = None, []
+    for now in seconds:
+        sensors = Sensors(now, places[time == now], named=named)
+        made.append(plan := revise(plan, samples.where(time <= now), sensors, TERMS))
+    return made
+
+
+def test_it_takes_two_fits_to_claim_a_top_and_the_swarm_is_sent_there():
+    first, second = plans(TRIANGLE, 0.5 + 0.5j, seconds=(20, 21))
+    assert (first.outlook, first.finding) == (Outlook.SURE, None)
+    assert second.rests
+    assert abs(second.goal - (0.5 + 0.5j)) < second.finding.radius
+
+
+def test_a_swarm_that_is_wider_than_its_question_takes_no_slope_for_a_top():
+    grid = (np.arange(4) + 1j * np.arange(4)[:, None]).ravel() * 3.5 - (5.25 + 5.25j)
+    for plan in plans(grid, 30.0, seconds=(5, 6, 7)):
+        assert plan.outlook is Outlook.UPHILL
+        assert (plan.goal - plan.middle).real > 3
+
+
+@pytest.mark.parametrize("named", [(), (0,)], ids=["unnamed", "a sound one is named"])
+def test_a_sensor_that_reverses_on_the_way_is_outvoted(named):
+    made = plans(TRIANGLE, 0.5, signs=(1, 1, -1), named=named)
+    assert made[-1].outvoted == 2
+    assert made[-1].finding
+    assert all(abs(plan.center - 0.5) < 0.4 for plan in made if plan.finding)
+
+
+def test_a_named_sensor_is_left_out_at_once():
+    plan = plans(TRIANGLE, 0.5, signs=(1, 1, -1), named=(2,), seconds=(20, 21))[-1]
+    assert plan.outvoted == NOBODY
+    assert abs(plan.center - 0.5) < plan.finding.radius
