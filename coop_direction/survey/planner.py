@@ -73,13 +73,13 @@ def _trusted(
     A sensor that is named as faulty is left out, its samples from before the fault too, unless
     there is no other. But a fault may go unnamed, or be laid on the wrong sensor. Leaving out a
     sound sensor loses evidence of a field, and leaving out one that contradicts the rest gains it.
-    Sensors take turns at that test while the swarm gets nowhere.
+    Sensors take turns at that test until the top is placed.
     """
     unnamed = ~np.isin(samples.sensor, named)
     trusted = samples.where(unnamed) if unnamed.any() else samples
     chart, suspect = _fit(trusted, focus, terms), last.outvoted if last else NOBODY
     sensors = np.unique(samples.sensor)
-    if suspect == NOBODY and last and last.outlook in (Outlook.FLAT, Outlook.UNSURE):
+    if suspect == NOBODY and last and last.outlook < Outlook.SURE:
         suspect = int(sensors[int(last.time / terms.moment * _GOLDEN % 1 * len(sensors))])
     if len(sensors) in _VOTERS and suspect in sensors and suspect not in named:
         others = samples.where(samples.sensor != suspect)

@@ -43,7 +43,7 @@ def test_a_swarm_that_is_wider_than_its_question_takes_no_slope_for_a_top():
 def test_a_sensor_that_reverses_on_the_way_is_outvoted(named):
     made = plans(TRIANGLE, 0.5, signs=(1, 1, -1), named=named)
     assert made[-1].outvoted == 2
-    assert made[-1].finding
+    assert abs(made[-1].center - 0.5) < 0.3
     assert all(abs(plan.center - 0.5) < 0.4 for plan in made if plan.finding)
 
 

@@ -88,7 +88,7 @@ class Search:
         self._approach = Approach(limits)
         self.mode, self.state = Mode.WAITING, State.LISTENING
         self.lost_source = self._found = False
-        self._in_vain = self._followed = 0.0  # radii
+        self._in_vain = self._blind = self._followed = 0.0  # radii
         self._coast = 0.0  # metres for which a slope still counts as clear, as its error bar varies
         self._waited = 0
 
@@ -141,7 +141,7 @@ class Search:
             own, resting = complex(*around.pose[:2]), self.mode is Mode.RESTING
             there = self._approach.is_there(errand, own, resting, elapsed)
             return Event.THERE if there else Event.FOUND
-        if self._in_vain > (_BLIND_WAY if outlook is Outlook.FLAT else _MEASURING_WAY):
+        if self._in_vain > _MEASURING_WAY or (outlook is Outlook.FLAT and self._blind > _BLIND_WAY):
             return Event.TIRED
         if slope.size > self._clear * slope.noise:
             self._coast = self._limits.radius / 2
@@ -180,12 +180,12 @@ class Search:
         outlook, radii = errand and errand.plan.outlook, way / self._limits.radius
         certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
         self._followed += radii * (self.mode is Mode.FOLLOWING)
+        flat = outlook in (None, Outlook.FLAT)
+        self._blind = self._blind + radii if flat else self._blind * math.exp(-radii)
+        climbs = outlook is Outlook.UPHILL
+        self._in_vain = self._in_vain * math.exp(-radii) if climbs else self._in_vain + radii
         if self._found or (certain and outlook is not Outlook.UNSURE):
-            self._in_vain = 0.0
-        elif outlook is Outlook.UPHILL:
-            self._in_vain *= math.exp(-radii)
-        else:
-            self._in_vain += radii
+            self._in_vain = self._blind = 0.0
 
     def _state(self, event: Event, slope: _Slope | None, around: Surroundings) -> State:
         standing = self.mode in (Mode.WAITING, Mode.GIVEN_UP) and slope is not None
