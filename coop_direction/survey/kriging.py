@@ -113,6 +113,11 @@ class Map:
         del self._spatial, self._noisy  # They refer back to this map, and would keep it alive.
 
     @property
+    def length(self) -> float:
+        """Over which the field changes, m."""
+        return self._kernel(self._fits[0].model).length
+
+    @property
     def strength(self) -> float:
         """What is left of the field since the oldest sample, as a share."""
         return math.exp(-_FADES[self._fits[0].model.fade])

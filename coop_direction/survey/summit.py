@@ -17,7 +17,8 @@ _CAUTION, _MOST_CAUTION = 0.5, 0.15
 _EVIDENCE, _PROOF = 8.0, 16.0
 _GONE = 0.06  # of its strength. A source that is switched off fits as one that has faded this far.
 _RELIEF = 4.0  # deviations by which some place must stand above another
-_OVERHANG = 0.1  # scales by which a top may lie outside the samples, as it does by a wall
+_DEPTH = 0.1  # scales by which scalars must reach past a top, and gradients may stop short of it
+_GAP = 0.25  # of the scale, or of the map's length if that is longer
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
 _WIDENING, _RINGS = 1.4, 16
 
@@ -75,7 +76,7 @@ def summit(
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,
-        relief and is_proof(chart) and _encloses(measured, center, _OVERHANG * scale),
+        relief and is_proof(chart) and _is_measured(chart, measured - center, scale),
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )
@@ -96,6 +97,13 @@ def _has_relief(draws: Floats) -> bool:
     return bool(((mean - mean[:, None]) ** 2 > _RELIEF**2 * np.abs(doubts)).any())
 
 
-def _encloses(measured: Floats, center: Floats, margin: float) -> bool:
+def _is_measured(chart: Map, offsets: Floats, scale: float) -> bool:
+    """Whether samples lie all round a top, and one near it.
+
+    Beyond its samples a map of scalars sinks to its mean, so a track across a ridge looks like a
+    top. So does the unmeasured crest between gradient sensors on either flank.
+    """
     ways = np.array([_BEARINGS.real, _BEARINGS.imag])
-    return bool((((measured - center) @ ways).max(axis=0) > -margin).all())
+    beyond = (offsets @ ways).max(axis=0).min()
+    depth = _DEPTH * scale * (1 if chart.cells.mean.value.shape[1] == 1 else -1)
+    return bool(beyond > depth and np.hypot(*offsets.T).min() < _GAP * max(scale, chart.length))

@@ -6,6 +6,7 @@ import pytest
 from coop_direction.survey.plan import NOBODY, Outlook, Sensors, Terms
 from coop_direction.survey.planner import revise
 from coop_direction.survey.samples import Samples
+from coop_direction.world.fields import FieldSettings, Source, make_field
 
 TERMS = Terms(3.0, 1.0, 0.1, lambda _, places: np.ones(len(places), bool))
 TRIANGLE = np.exp(2j * np.pi * np.arange(3) / 3)
@@ -51,3 +52,15 @@ def test_a_named_sensor_is_left_out_at_once():
     plan = plans(TRIANGLE, 0.5, signs=(1, 1, -1), named=(2,), seconds=(20, 21))[-1]
     assert plan.outvoted == NOBODY
     assert abs(plan.center - 0.5) < plan.finding.radius
+
+
+def test_gradients_from_two_flanks_claim_nothing_on_the_crest_that_nobody_has_measured():
+    """Off the axis of a narrow plume, the highest place of a track lies far downwind."""
+    time, sensor = np.divmod(np.arange(120), 2)
+    places = np.column_stack([8 - time / 8, (2 * sensor - 1) * (1.3 + 0.2 * np.sin(time))])
+    field = make_field(FieldSettings(wind=(1, 0), sources=(Source(at=(0, 0), width=0.5),)))
+    values = field.gradient(places, 0.0) + np.random.default_rng(0).normal(0, 0.02, places.shape)
+    samples, plan = Samples(sensor, 1.0 * time, places, values, np.ones(120)), None
+    for now in range(44, 56):
+        plan = revise(plan, samples.where(time <= now), Sensors(now, places[time == now]), TERMS)
+        assert plan.outlook < Outlook.SURE

@@ -30,7 +30,8 @@ class Approach:
         """
         plan, leeway = errand.plan, self._leeway(errand)
         way = plan.goal + errand.offset - own
-        if abs(plan.center - self._finding) > 2 * leeway or abs(way) > self._near:
+        far = max(abs(way), abs(plan.goal - plan.middle)) > self._near
+        if far or abs(plan.center - self._finding) > 2 * leeway:
             self._finding, self._shortfall, self._nearest = plan.center, 0j, math.inf
             return False
         if abs(way) < self._nearest - leeway / 2 or (resting and not self._moving):
