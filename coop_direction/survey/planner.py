@@ -100,7 +100,10 @@ def _look(
     inner = rings(_pairs(focus), scale / 20, 1.5 * reach)
     rim = here + reach * np.exp(1j * np.linspace(0, math.tau, 18, endpoint=False))
     places = np.vstack([inner[np.abs(inner @ (1, 1j) - here) < 0.9 * reach], _pairs(rim)])
-    top = summit(chart, _allowed(places, here, terms), samples.place, scale, local)
+    measured = samples.place
+    if terms.on_a_line:  # The field is the same to either side, so a sample stands for those too.
+        measured = np.vstack([np.add(measured, (0, side * scale / 3)) for side in (-1, 0, 1)])
+    top = summit(chart, _allowed(places, here, terms), measured, scale, local)
     return top, abs(complex(*top.center) - here) > 0.7 * reach and not rough
 
 

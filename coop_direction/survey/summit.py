@@ -18,8 +18,10 @@ _EVIDENCE, _PROOF = 8.0, 16.0
 _GONE = 0.06  # of its strength. A source that is switched off fits as one that has faded this far.
 _RELIEF = 4.0  # deviations by which some place must stand above another
 _DEPTH = 0.1  # scales by which scalars must reach past a top, and gradients may stop short of it
+_ROUND = 0.35  # scales from the top, within which no place may lie over a gap from a sample
 _GAP = 0.25  # of the scale, or of the map's length if that is longer
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
+_WAYS = np.column_stack([_BEARINGS.real, _BEARINGS.imag])
 _WIDENING, _RINGS = 1.4, 16
 
 
@@ -73,10 +75,11 @@ def summit(
     order = np.argsort(misses)
     radius = misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
     radius += min(_CAUTION * radius, _MOST_CAUTION * scale)
+    covered = within == math.inf or _covers(chart, measured - center, scale)
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,
-        relief and is_proof(chart) and _is_measured(chart, measured - center, scale),
+        relief and is_proof(chart) and covered and _surrounds(chart, measured - center, scale),
         places,
         np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
     )
@@ -97,13 +100,16 @@ def _has_relief(draws: Floats) -> bool:
     return bool(((mean - mean[:, None]) ** 2 > _RELIEF**2 * np.abs(doubts)).any())
 
 
-def _is_measured(chart: Map, offsets: Floats, scale: float) -> bool:
-    """Whether samples lie all round a top, and one near it.
+def _surrounds(chart: Map, offsets: Floats, scale: float) -> bool:
+    """Beyond its samples a map of scalars sinks to its mean, so their edge looks like a top."""
+    beyond = (offsets @ _WAYS.T).max(axis=0).min()
+    return bool(beyond > _DEPTH * scale * (1 if chart.cells.mean.value.shape[1] == 1 else -1))
 
-    Beyond its samples a map of scalars sinks to its mean, so a track across a ridge looks like a
-    top. So does the unmeasured crest between gradient sensors on either flank.
+
+def _covers(chart: Map, offsets: Floats, scale: float) -> bool:
+    """A top with only near rivals needs samples among them.
+
+    Otherwise a track across a narrow ridge looks like a top, and so do tracks along its flanks.
     """
-    ways = np.array([_BEARINGS.real, _BEARINGS.imag])
-    beyond = (offsets @ ways).max(axis=0).min()
-    depth = _DEPTH * scale * (1 if chart.cells.mean.value.shape[1] == 1 else -1)
-    return bool(beyond > depth and np.hypot(*offsets.T).min() < _GAP * max(scale, chart.length))
+    gaps = cdist(np.vstack([(0, 0), _ROUND * scale * _WAYS]), offsets).min(axis=1)
+    return bool(gaps.max() < _GAP * max(scale, chart.length))
