@@ -13,7 +13,7 @@ from coop_direction.survey.samples import CERTAINTY, Finding, Floats
 # that they place closely. So it is widened by this share of itself, up to this many scales.
 _CAUTION, _MOST_CAUTION = 0.5, 0.15
 # Log odds of a field that count as relief, and as proof. On drift or filtered noise alone, the best
-# of so many models still reaches the first in some fits, and 14 at most in a thousand.
+# of so many models still reaches the first in some fits, but was not seen to pass 14.
 _EVIDENCE, _PROOF = 8.0, 16.0
 _GONE = 0.06  # of its strength. A source that is switched off fits as one that has faded this far.
 _RELIEF = 4.0  # deviations by which some place must stand above another
@@ -61,10 +61,8 @@ def summit(
     """
     cells = chart.cells.mean.place
     draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
-    relief, draws = (
-        _evidence(chart) > _EVIDENCE and chart.strength > _GONE and _has_relief(draws),
-        draws[: len(places)],
-    )
+    relief = _evidence(chart) > _EVIDENCE and chart.strength > _GONE and _has_relief(draws)
+    draws = draws[: len(places)]
     mean = draws.mean(axis=1)
     center, gaps = places[mean.argmax()], cdist(places, places)
     rivals = np.where(gaps[mean.argmax(), :, None] <= within, draws, -np.inf)
