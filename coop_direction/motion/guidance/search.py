@@ -154,6 +154,8 @@ class Search:
     def _leads_on(self, slope: _Slope, errand: Errand, around: Surroundings) -> bool:
         """Near a top the slope always leads back to it, which must not call off a measurement."""
         plan, uphill = errand.plan, complex(*slope.vector[:2]).conjugate() / slope.size
+        if plan.outlook >= Outlook.SURE:  # So near a top, the estimate's direction is mostly noise.
+            return False
         if plan.outlook is Outlook.UPHILL:
             return ((plan.center - plan.middle) * uphill).real > 0
         middle = complex(*around.pose[:2]) - errand.offset
