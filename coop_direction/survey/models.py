@@ -83,11 +83,11 @@ class Prior:
         """A slight complication may show nothing where a strong one does, so rung 0 leaps."""
         timed, scalar = self._apart.any(), self.axes == 1
         # A scalar that fades also lowers its level by an unknown amount, which passes for a slope.
-        needs = {"lifetime": timed, "memory": timed, "lag": scalar, "fade": timed and not scalar}
+        in_time = {"lifetime": True, "memory": True, "lag": scalar, "fade": not scalar}
         rung, count = getattr(model, field), self.rungs(field)
         leaps = field in Model._field_defaults and rung == 0
         for other in range(2, count, 3) if leaps else (rung - 1, rung + 1):
-            if needs.get(field, True) and 0 <= other < count:
+            if (field not in in_time or (timed and in_time[field])) and 0 <= other < count:
                 yield model._replace(**{field: other})
 
     def kernel(self, model: Model) -> Kernel:

@@ -147,3 +147,16 @@ def test_pooling_keeps_every_reading_and_is_finest_at_the_focus():
     assert ROWS / 3 < len(weight) <= ROWS / 2
     assert weight @ cells.mean.value == pytest.approx(samples.value.sum(axis=0))
     assert cells.spread[far.argmin()] < cells.spread.max() / 20
+
+
+def test_real_bluetooth_receivers_are_placed(shared_data):
+    """Signal strengths by Daniş, Naskali, Cemgil and Ersoy, 2022."""
+    folder, misses, radii = shared_data / "ble", [], []
+    for name, x, y, _ in np.loadtxt(folder / "receivers.csv", str, delimiter=",", skiprows=1):
+        rows = np.loadtxt(folder / f"{name}.csv", delimiter=",", skiprows=1)
+        zeros = np.zeros(len(rows))
+        survey = locate(Samples(zeros.astype(int), zeros, rows[:, :2], rows[:, 2:], zeros + 1))
+        misses.append(miss(survey, (float(x), float(y))))
+        radii.append(survey.finding.radius)
+    assert np.median(misses) < 1.3
+    assert np.less_equal(misses, radii).sum() >= 11
