@@ -116,7 +116,7 @@ class RobotAgent:
     @property
     def finding(self) -> Finding | None:
         """Where the swarm says that the source is, while it claims to know."""
-        return self.surveyor.plan and self.surveyor.plan.finding
+        return self.surveyor.finding
 
     @property
     def subscriptions(self) -> frozenset[str]:

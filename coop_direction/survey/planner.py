@@ -149,11 +149,10 @@ def _next_goal(
     scale, places, center = terms.scale, top.places @ (1, 1j), complex(*top.center)
     fresh = np.minimum(cdist(top.places, samples.place).min(axis=1) / (_ORBIT * scale), 1) ** 2
     worth = top.promise * (fresh + 0.01) / (np.abs(places - here) + 2 * scale)
-    worth *= (np.abs(places - center) < top.finding.radius) & terms.is_open(
-        _pairs(here), top.places
-    )
+    worth *= np.abs(places - center) < top.finding.radius
     if last and last.goal != last.center:  # It has been there, or could not get there in time.
         worth *= np.abs(places - last.goal) > _ORBIT * scale
+    worth[worth > 0] *= terms.is_open(_pairs(here), top.places[worth > 0])
     best = int(worth.argmax())
     if worth[best] > 0 and fresh[best] > 1 / 4:
         return complex(places[best])

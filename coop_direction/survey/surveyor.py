@@ -14,6 +14,7 @@ from coop_direction.survey import messages
 from coop_direction.survey.logbook import Logbook, unpack
 from coop_direction.survey.plan import REACHED, Outlook, Plan, Terms
 from coop_direction.survey.planner import revise
+from coop_direction.survey.samples import Finding
 
 MAX_BYTES = messages.PLAN_BYTES + 8 * messages.SAMPLE_BYTES
 LEAST_BYTES = messages.PLAN_BYTES + 3 * messages.SAMPLE_BYTES
@@ -38,6 +39,10 @@ class Surveyor:
         self._patience = _STALE * _CALM_PERIOD * (1 + 2 * (boot % 101) / 101) * terms.moment
         self._planned_at = math.nan
         self._fit: Future[Plan | None] | None = None
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.plan and self.plan.finding
 
     def hear(self, now: float, sent: float, share: messages.Share) -> None:
         self.logbook.add(sent, share.samples)

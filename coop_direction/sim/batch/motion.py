@@ -34,7 +34,7 @@ class Drivers:
         self._fieldwork = [Fieldwork(self._surveyor, name, 0, limits.descend) for name in names]
 
     def findings(self) -> list[Finding | None]:
-        return [self._surveyor.plan and self._surveyor.plan.finding] * len(self._pilots)
+        return [self._surveyor.finding] * len(self._pilots)
 
     def survey(self, now: float, poses: Floats, taken: Mask, readings: Floats) -> None:
         """`taken` and `readings` have a row for each sensor."""
