@@ -20,6 +20,9 @@ class MotionParameters(NetworkParameters):
         high=1e9,
     )
     descend: bool = setting(False, "Move against the estimate, towards a minimum.")
+    search: bool = setting(
+        True, "With no signal, sweep the `arena` or the `map` for one, or else a few radii round."
+    )
     base: str = setting("holonomic", "How the base moves.", choices=("holonomic", "differential"))
     max_speed: float = setting(0.3, "Speed limit, m/s.", above=0, high=1e3)
     max_turn_rate: float = setting(2.0, "Turn rate limit, rad/s.", above=0, high=100)

@@ -8,7 +8,7 @@ from coop_direction.network.pose import Point
 from coop_direction.network.wire import MAX_BODY, Envelope, Reader, WireError
 
 _BEACON = struct.Struct("<4d")
-_STATE = struct.Struct("<4dfBBH")
+_STATE = struct.Struct("<4dfBBHB")
 
 
 class Beacon(NamedTuple):
@@ -29,6 +29,7 @@ class State(NamedTuple):
     degree: int
     motion: bytes
     survey: bytes
+    orders: bytes
     learning: bytes
 
 
@@ -47,7 +48,7 @@ def decode_beacon(envelope: Envelope) -> Beacon:
 
 
 def learning_budget(motion: bytes) -> int:
-    """The bytes of a state message that are left for the update rule and the survey."""
+    """The bytes of a state message that are left for the update rule, the survey and orders."""
     return MAX_BODY - _STATE.size - len(motion)
 
 
@@ -59,9 +60,10 @@ def encode_state(
     motion: bytes,
     learning: bytes,
     survey: bytes = b"",
+    orders: bytes = b"",
 ) -> bytes:
-    head = _STATE.pack(*position, radius, pose_age, degree, len(motion), len(survey))
-    return head + motion + survey + learning
+    head = _STATE.pack(*position, radius, pose_age, degree, len(motion), len(survey), len(orders))
+    return head + motion + survey + orders + learning
 
 
 @functools.lru_cache(maxsize=1024)

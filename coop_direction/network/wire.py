@@ -35,6 +35,7 @@ class Kind(enum.IntEnum):
     MATRIX_SOLVER = 6
     SAMPLE = 7
     WHEREABOUTS = 8
+    ORDER = 9
 
 
 class WireError(ValueError):

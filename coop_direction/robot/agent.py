@@ -23,7 +23,10 @@ from coop_direction.network.neighborhood import POSITION_LIFETIME, Neighborhood
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender, WireError, unpack
+from coop_direction.orders import messages as order_messages
+from coop_direction.orders.order import Order
 from coop_direction.robot.fieldwork import Fieldwork, terms_of
+from coop_direction.robot.liaison import Liaison
 from coop_direction.robot.navigator import Navigator
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.robot.status import Status
@@ -53,7 +56,8 @@ ADVICE_LIFETIME = 3.0
 _NOWHERE = (0.0, 0.0, 0.0)
 _NEVER = 1e6  # the age of a position that there is none of
 _IN_DOUBT = "position in doubt"
-_BEACON, _STATE = (Kind.BEACON,), (Kind.STATE,)
+_BEACON, _STATE, _ORDER = (Kind.BEACON,), (Kind.STATE,), (Kind.ORDER,)
+_ANSWERS = 8  # the newest orders that diagnostics acknowledge
 
 
 class Output(NamedTuple):
@@ -111,12 +115,13 @@ class RobotAgent:
         self.belief: Belief | None = None
         self.surveyor = Surveyor(terms_of(parameters, briefing.floor), boot, fits)
         self._fieldwork = Fieldwork(self.surveyor, name, boot, parameters.descend)
+        self._liaison = Liaison(parameters, name, briefing.floor)
         self._ticked_at = -math.inf
 
     @property
     def finding(self) -> Finding | None:
-        """Where the swarm says that the source is, while it claims to know."""
-        return self.surveyor.finding
+        """Where the swarm says that the source is, or else the last that it was told to leave."""
+        return self.surveyor.finding or next(reversed(self._liaison.kept), None)
 
     @property
     def subscriptions(self) -> frozenset[str]:
@@ -173,6 +178,19 @@ class RobotAgent:
         decoded = self.gate.admit(payload, _STATE, self._decode_state, peer)
         if decoded is not None:
             self._neighborhood.hear_state(now, peer, *decoded)
+
+    def hear_order(self, now: float, payload: bytes) -> None:
+        """An operator's message. `status` gives the answer."""
+        if order := self.gate.admit(payload, _ORDER, order_messages.decode_order, None):
+            self.take_order(now, order)
+
+    def take_order(self, now: float, order: Order) -> str | None:
+        """Why it is refused, if it is. A repeat changes nothing."""
+        return self._liaison.take(now, order, self.surveyor.finding)
+
+    def take_goal(self, now: float, frame: str, place: complex, stamp: float) -> str | None:
+        """As the order `go`. `stamp` is in seconds on the sender's clock, or 0."""
+        return self._liaison.take_goal(now, frame, place, stamp)
 
     def hear_learning_rate(self, now: float, value: float) -> None:
         if self._plausible(value):
@@ -262,6 +280,9 @@ class RobotAgent:
             warnings.insert(0, f"no position within position_timeout: {awaited}")
         if lidar := self._lidar.warning(now):
             warnings.insert(0, lidar)
+        book, refused = self._liaison.book, self._liaison.refused(now)
+        if refused:
+            warnings.append(f"refused the order {refused[0].words}: {refused[1]}")
         return Status(
             swarm=parameters.swarm,
             update=parameters.update,
@@ -281,7 +302,13 @@ class RobotAgent:
             state=self.state.value,
             faulty_sensors=tuple(learning.pop("faulty_sensors", "").split()),
             settled=self.state is State.SETTLED if parameters.drive else None,
+            motion=motion.pop("motion", ""),
             finding=self.finding,
+            findings=(*self._liaison.kept, *filter(None, [self.surveyor.finding])),
+            order=book.swarm.words if book.swarm else "",
+            orders_taken=tuple(f"{number:08x}" for number in list(book.taken)[-_ANSWERS:]),
+            order_refused=refused[0].label if refused else "",
+            refusal=refused[1] if refused else "",
             boot=self._boot,
             position_source=parameters.position_source,
             cmd_vel_stamped=parameters.cmd_vel_stamped,
@@ -293,7 +320,9 @@ class RobotAgent:
     def _decode_state(self, envelope: Envelope) -> tuple[messages.State, tuple[Any, ...]]:
         state = messages.decode_state(envelope)
         survey = survey_messages.decode(state.survey) if state.survey else None
-        return state, (self.rule.decode(state.learning), self.pilot.decode(state.motion), survey)
+        shares = self.rule.decode(state.learning), self.pilot.decode(state.motion), survey
+        self._liaison.book.merge(order_messages.decode(state.orders))
+        return state, shares
 
     def _plausible(self, eigenvalue: float) -> bool:
         if not 0 <= eigenvalue <= MAX_MAGNITUDE:
@@ -374,12 +403,13 @@ class RobotAgent:
         if self.pose is not None or fixed:
             position = _NOWHERE if self.pose is None else self.pose[:3]
             motion = self.pilot.encode()
-            budget = messages.learning_budget(motion)
+            orders = order_messages.encode(self._liaison.book.to_send())
+            budget = messages.learning_budget(motion) - len(orders)
             learning = self.rule.encode(budget - LEAST_BYTES * self.parameters.drive)
             survey = self.surveyor.encode(now, budget - len(learning))
             pose_age = min(self._pose_age, _NEVER)
             body = messages.encode_state(
-                position, radius, pose_age, len(self._neighbors), motion, learning, survey
+                position, radius, pose_age, len(self._neighbors), motion, learning, survey, orders
             )
             state = self._sender.pack(Kind.STATE, body)
             if not fixed and now - self._beacon_at > BEACON_PERIOD - 0.5 / self.parameters.rate:

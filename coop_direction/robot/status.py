@@ -17,10 +17,20 @@ from coop_direction.survey.samples import Finding
 _TITLE = re.compile(r"coop_direction (robot|eigen|gradient): (/\S{0,63})")
 _LARGEST = 1e15
 _FORMATS = {"position_age": ".2f", "odometry_drift": ".3f", "stepsize": ".6g"}
+_FORMATS |= {"covered": ".3f", "covered_area": ".1f"}
+
+
+class Place(NamedTuple):
+    x: float
+    y: float
 
 
 class Status(NamedTuple):
     """`drive` is `off`, `driving`, or why the robot stands.
+
+    `finding` is the last of `findings`. `covered` is a share of the ground to be searched, and
+    `covered_area` the same in m². `order` is the one to the swarm that stands. `orders_taken` and
+    `order_refused` are `Order.label`s, and `refusal` says why.
 
     `warning` becomes the entry's message and raises its level. `details` are further keys, as
     the update rule and the pilot word them. They are for people, and are not read back.
@@ -44,7 +54,16 @@ class Status(NamedTuple):
     state: str = ""
     faulty_sensors: tuple[str, ...] = ()
     settled: bool | None = None
+    motion: str = ""
     finding: Finding | None = None
+    findings: tuple[Finding, ...] = ()
+    goal: Place | None = None
+    covered: float = math.nan
+    covered_area: float = math.nan
+    order: str = ""
+    orders_taken: tuple[str, ...] = ()
+    order_refused: str = ""
+    refusal: str = ""
     boot: int | None = None
     position_source: str = ""
     cmd_vel_stamped: bool = False
@@ -81,8 +100,10 @@ def write(fields: Status | Counters) -> dict[str, str]:
     for key, value in fields._asdict().items():
         if isinstance(value, Mapping):
             values = {**value, **values}
-        elif isinstance(value, (Pose, Finding)):
-            values[key] = " ".join(f"{part:.4f}" for part in value)
+        elif isinstance(value, (Pose, Finding, Place)):
+            values[key] = _numbers(value)
+        elif key == "findings":
+            values[key] = ", ".join(map(_numbers, value))
         elif isinstance(value, tuple):
             values[key] = " ".join(value)
         elif isinstance(value, bool):
@@ -110,6 +131,14 @@ def parse(kind: type, values: Mapping[str, str]) -> Any:
     return kind(**fields)
 
 
+def _numbers(parts: Iterable[float]) -> str:
+    return " ".join(f"{part:.4f}" for part in parts)
+
+
+def _finding(text: str) -> Finding:
+    return Finding(*map(_number, text.split()))
+
+
 def _number(text: str) -> float:
     if not abs(number := float(text)) < _LARGEST:
         raise ValueError(text)
@@ -121,7 +150,9 @@ _PARSERS: dict[Any, Callable[[str], Any]] = {
     float: _number,
     tuple[str, ...]: lambda text: tuple(text.split()),
     Pose | None: lambda text: Pose(*map(_number, text.split())),
-    Finding | None: lambda text: Finding(*map(_number, text.split())),
+    Place | None: lambda text: Place(*map(_number, text.split())),
+    Finding | None: _finding,
+    tuple[Finding, ...]: lambda text: tuple(map(_finding, filter(None, text.split(",")))),
     **dict.fromkeys((bool, bool | None), lambda text: text == "true"),
     **dict.fromkeys((int, int | None), lambda text: int(_number(text))),
 }

@@ -12,6 +12,9 @@ from coop_direction.survey.samples import Finding, Floats
 REACHED = 0.12
 """The share of the link radius within which a swarm is at its goal."""
 
+SWATH = 0.5
+"""The share of the link radius round a sample that counts as covered."""
+
 NEVER = -1e9
 """A time before all samples, which still fits the wire."""
 

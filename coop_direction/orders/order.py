@@ -1,0 +1,56 @@
+"""What an operator can ask of a swarm, or of one robot. Places are x + iy in the world's frame."""
+
+import enum
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Verb(enum.IntEnum):
+    GO, HOME, SEEK, NEXT, HOLD, RELEASE, RETIRE = range(7)
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+    @property
+    def names_a_robot(self) -> bool:
+        return self >= Verb.HOLD
+
+
+class Order(NamedTuple):
+    """`id` is a random 32-bit number, by which a repeat is known. `robot` is a `name_id`.
+
+    Of two orders to the swarm, or to one robot, that with the higher `serial` stands. An operator
+    gives its clock in milliseconds, so that orders to the two parts of a split swarm compare too.
+
+    An operator gives the `place` of `go`, and for `release` may give one where the swarm is. The
+    robot that takes the order fills in the rest: the place of `home`, the finding that `next`
+    keeps, with its `radius`, and the id of the order that this one `replaces`.
+    """
+
+    verb: Verb
+    id: int
+    serial: int = 0
+    robot: int = 0
+    place: complex | None = None
+    radius: float = 0.0
+    replaces: int = 0
+
+    @property
+    def label(self) -> str:
+        """The id as diagnostics give it."""
+        return f"{self.id:08x}"
+
+    @property
+    def words(self) -> str:
+        if self.verb is Verb.GO and self.place is not None:
+            return f"go {self.place.real:g} {self.place.imag:g}"
+        return self.verb.word
+
+
+def rendezvous(name: str, places: Mapping[str, complex]) -> complex | None:
+    """Where a released robot finds the swarm. `places` has it, and the robots that are not held."""
+    others = [place for other, place in places.items() if other != name]
+    own = places.get(name, complex(math.inf))
+    return min(others, key=lambda place: abs(place - own), default=None)

@@ -1,0 +1,92 @@
+"""Joins a robot to its operator: takes or refuses orders, and says what they mean for the robot."""
+
+import math
+import struct
+import zlib
+
+from coop_direction.motion.floor import FloorPlan
+from coop_direction.motion.goals import objection
+from coop_direction.network.names import name_id
+from coop_direction.network.wire import MAX_MAGNITUDE
+from coop_direction.orders.book import MAX_FINDINGS, MAX_NAMED, Book
+from coop_direction.orders.order import Order, Verb
+from coop_direction.robot.parameters import RobotParameters
+from coop_direction.survey.samples import Finding
+
+_REFUSAL_LIFETIME = 10.0  # seconds for which diagnostics tell of a refusal
+
+
+class Liaison:
+    """`home` is where the robot started, if it started with its swarm."""
+
+    def __init__(self, parameters: RobotParameters, name: str, floor: FloorPlan | None) -> None:
+        self._parameters, self._floor, self._tag = parameters, floor, name_id(name)
+        self.book = Book()
+        self.home: complex | None = None
+        self._refused: tuple[Order, str] | None = None
+        self._refused_at = -math.inf
+
+    @property
+    def kept(self) -> tuple[Finding, ...]:
+        """The findings that the swarm was told to leave, in order."""
+        orders = sorted(self.book.kept.values(), key=lambda order: order.serial)
+        return tuple(
+            Finding(order.place.real, order.place.imag, order.radius)
+            for order in orders
+            if order.place is not None
+        )
+
+    def refused(self, now: float) -> tuple[Order, str] | None:
+        """The last order that was refused, and why, unless a neighbour has taken it since."""
+        if self._refused is None or now - self._refused_at > _REFUSAL_LIFETIME:
+            return None
+        return None if self._refused[0].id in self.book.taken else self._refused
+
+    def take(self, now: float, order: Order, finding: Finding | None) -> str | None:
+        """Why the order is refused, if it is. `finding` is the one that `next` would keep."""
+        if order.id in self.book.taken:
+            return None
+        if cause := self._objection(order, finding):
+            return self._refuse(now, order, cause)
+        if order.verb is Verb.HOME:
+            order = order._replace(place=self.home)
+        elif order.verb is Verb.NEXT and finding:
+            order = order._replace(place=complex(finding.x, finding.y), radius=finding.radius)
+        self.book.issue(order)
+        return None
+
+    def take_goal(self, now: float, frame: str, place: complex, stamp: float) -> str | None:
+        """A goal as RViz sends it. All robots make the same id of it, so it is taken once."""
+        last = self.book.swarm
+        stamp = stamp if 0 < stamp < 2**32 else 0.0
+        # With no stamp, only the standing order tells a repeat from a new order to the same place.
+        if not stamp and last and (last.verb, last.place) == (Verb.GO, place):
+            return None
+        since = stamp or (last.id if last else 0)
+        number = zlib.crc32(struct.pack("<3d", place.real, place.imag, since))
+        order = Order(Verb.GO, number, round(1000 * stamp), place=place)
+        world = self._parameters.world_frame
+        if frame.lstrip("/") not in ("", world.lstrip("/")):
+            return self._refuse(
+                now, order, f"its frame {frame!r:.80} is not the swarm's, {world!r}"
+            )
+        return self.take(now, order, None)
+
+    def _refuse(self, now: float, order: Order, cause: str) -> str:
+        self._refused, self._refused_at = (order, cause), now
+        return cause
+
+    def _objection(self, order: Order, finding: Finding | None) -> str | None:
+        if not self.book.has_room_for(order):
+            return (
+                f"a swarm keeps at most {MAX_FINDINGS} findings, and orders to {MAX_NAMED} robots"
+            )
+        if order.verb is Verb.NEXT and finding is None:
+            return "the swarm has no new finding to leave; to go on looking, order seek"
+        if order.verb is Verb.GO and order.place is not None:
+            x, y = order.place.real, order.place.imag
+            if not (abs(x) <= MAX_MAGNITUDE and abs(y) <= MAX_MAGNITUDE):
+                return f"({x:g}, {y:g}) is no place within {MAX_MAGNITUDE:g} m"
+            if cause := objection(self._parameters, self._floor, order.place):
+                return f"({x:g}, {y:g}) {cause}"
+        return None
