@@ -65,6 +65,7 @@ class Observer:
             variances=self._variances.copy(),
             accusations=[status.faulty_sensors for status in self._statuses.values()],
             findings=[status.finding for status in self._statuses.values()],
+            covered=[status.covered for status in self._statuses.values()],
         )
 
     def _on_estimate(self, index: int, _at: float, raw: bytes) -> None:

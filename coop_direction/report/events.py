@@ -1,5 +1,6 @@
 """What happened in a run, found in its frames and scenario."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -7,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csgraph
 
+from coop_direction.errors import InputError
 from coop_direction.motion.states import State
 from coop_direction.report.series import STATES, Series
 from coop_direction.world import graphs
+from coop_direction.world.schedule import ScheduledOrder
 
 MOST_OF_A_KIND = 30
 _NAMED = 3
@@ -31,7 +34,7 @@ def find_events(series: Series) -> tuple[list[Event], int]:
     """In order of time, and how many later ones of a frequent kind are left out."""
     if not len(series.time):
         return [], 0
-    finders = (_arrival, _scheduled, _splits, _absences, _faults, _stops)
+    finders = (_arrival, _scheduled, _orders, _splits, _absences, _faults, _stops)
     found = sorted(event for finder in finders for event in finder(series))
     kinds: dict[str, list[Event]] = {}
     for event in found:
@@ -77,8 +80,8 @@ def _arrival(series: Series) -> Iterator[Event]:
     if series.arrival_time is not None:
         text = f"The swarm arrives, within {series.arrival_distance:.3g} m of the source"
         yield _at(series, series.arrival_time, "arrival", text)
-    settled = (series.in_state(State.SETTLED) | ~series.present).all(axis=1)
-    if (settled := settled & series.present.any(axis=1)).any():
+    settled = (series.in_state(State.SETTLED) | ~series.members).all(axis=1)
+    if (settled := settled & series.members.any(axis=1)).any():
         yield _at(series, series.time[settled.argmax()], "settled", "Every robot has settled")
 
 
@@ -106,6 +109,16 @@ def _scheduled(series: Series) -> Iterator[Event]:
                 yield _at(series, start, "injected", text, robots)
 
 
+def _orders(series: Series) -> Iterator[Event]:
+    ids, orders = series.record.ids, series.record.scenario.get("orders")
+    for stored in orders if isinstance(orders, (list, tuple)) else ():
+        with contextlib.suppress(InputError):
+            order = ScheduledOrder.load(stored if isinstance(stored, Mapping) else {})
+            if order.at < series.time[-1]:
+                robots = [ids.index(order.robot)] if order.robot in ids else []
+                yield _at(series, order.at, "order", f"Order: {order.words:.80}", robots)
+
+
 def _number(values: Mapping[str, Any], key: str) -> float:
     value = values.get(key)
     return float(value) if isinstance(value, (int, float)) and abs(value) < 1e30 else 0.0
@@ -116,11 +129,11 @@ def _splits(series: Series) -> Iterator[Event]:
     for frame in np.flatnonzero(np.diff(series.split, prepend=False)):
         time = series.time[frame]
         if not series.split[frame]:
-            if series.true_connectivity[frame] > 0:
+            if series.members[frame].sum() > 1 and np.isfinite(series.true_connectivity[frame]):
                 yield _at(series, time, "joined", "The swarm is in one piece")
             continue
-        adjacency = graphs.adjacency(count, series.record.frames[frame].links)
-        present = np.flatnonzero(series.present[frame])
+        adjacency = graphs.adjacency(count, series.member_links(frame))
+        present = np.flatnonzero(series.members[frame])
         labels = csgraph.connected_components(adjacency, directed=False)[1][present]
         apart = present[labels != np.bincount(labels).argmax()].tolist()
         verb = "splits into" if (series.true_connectivity[:frame] > 0).any() else "starts in"

@@ -7,6 +7,7 @@ from coop_direction.motion.states import State
 PAPER, INK, MUTED, FAINT, WALL = "#ffffff", "#1d2733", "#5d6976", "#e3e7ec", "#46505c"
 ROBOT, SENSOR, SOURCE, FIELD = "#1f6fb5", "#e8710a", "#c2255c", "#e9b949"
 OBSTACLE, GOOD, BAD, PICKED, TEAL = "#aab3bd", "#1a8a4a", "#d7261e", "#8a3ffc", "#0f9aa8"
+SKY, SAND, EARTH = "#6cb8ee", "#c9b79c", "#7a5230"
 
 # Each colour's name in the page's scripts, and what stands for it on a dark ground.
 PALETTE = {
@@ -24,12 +25,19 @@ PALETTE = {
     "bad": (BAD, "#ff6359"),
     "picked": (PICKED, "#c3a1ff"),
     "teal": (TEAL, "#3fcfdc"),
+    "sky": (SKY, "#b5defc"),
+    "sand": (SAND, "#d9c9b0"),
+    "earth": (EARTH, "#a9794e"),
 }
 
 _STATE_COLORS = {
     "following": ROBOT,
     "searching": TEAL,
     "rejoining": PICKED,
+    "going": SKY,
+    "standing_by": SAND,
+    "held": MUTED,
+    "retired": EARTH,
     "no_signal": FIELD,
     "parked": WALL,
     "blocked": SENSOR,
@@ -60,6 +68,7 @@ EVENTS = {
     "arrival": Symbol("arrival", GOOD, _outline("10 30 33 85 38 18")),
     "settled": Symbol("all settled", GOOD, _outline("04 31 87 78 34 15")),
     "turn": Symbol("turn", TEAL, _outline("00 20 24 54 52 85 58 56 06")),
+    "order": Symbol("order", PICKED, _outline("10 20 24 86 18")),
     "split": Symbol("split", SENSOR, _outline("00 38 08 00 50 88 80")),
     "joined": Symbol("joined", ROBOT, _outline("04 40 84 48")),
     "death": Symbol("death", INK, _outline("01 10 43 70 81 54 87 78 45 18 07 34")),

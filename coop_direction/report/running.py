@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from coop_direction.report.finding import in_words
+from coop_direction.report.finding import in_short, in_words
 from coop_direction.report.record import RecordWriter, read_record
 from coop_direction.report.repeat import shortest_arguments
 from coop_direction.survey.samples import Finding
@@ -92,6 +92,8 @@ def describe(summary: Mapping[str, Any]) -> str:
     if "missed_ticks" in summary:
         lines["missed ticks"] = number("missed_ticks", ".1%")
     lines["report"] = f"{summary['out']}/figure.png and report.html"
+    if len(findings := summary["findings"]) > 1:
+        lines["findings"] = "; ".join(in_short(Finding(**finding)) for finding in findings)
     lines["finding"] = _claim(summary)
     return "\n".join(f"{label:<13} {text}" for label, text in lines.items())
 
@@ -104,6 +106,8 @@ def _claim(summary: Mapping[str, Any]) -> str:
         text = "none: the swarm " + (
             "withdrew its claim" if summary["findings"] else "has not said where the source is"
         )
+        if summary.get("covered") is not None:
+            text += f"; it covered {summary['covered']:.0%} of the ground{' (median)' * several}"
     if several and summary["found"]:
         text += f" (the last trial); {summary['found']:.0%} of trials end with a claim"
     elif summary["found"]:

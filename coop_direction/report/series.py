@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from coop_direction.motion.states import State
 from coop_direction.report.record import Record
 from coop_direction.report.scene import death_times, motion_setting
-from coop_direction.world import spectrum
+from coop_direction.world import graphs, spectrum
 from coop_direction.world.arrival import default_distance
 from coop_direction.world.frames import Floats
+from coop_direction.world.world import ASIDE
 
 STATES = tuple(State)
 _RATE_WINDOW = 2.0  # seconds; nodes report their counters only once a second
@@ -43,7 +44,12 @@ class Series:
         seen |= (self.states >= 0) & ~self.in_state(State.ABSENT)
         self.death_times = death_times(record)
         self.present: NDArray[np.bool_] = seen & (self.time[:, None] < self.death_times)
-        self.split = (self.true_connectivity == 0) & (self.present.sum(axis=1) > 1)
+        self.members: NDArray[np.bool_] = self.present & ~self.in_state(*ASIDE)
+        self.split = (self.true_connectivity == 0) & (self.members.sum(axis=1) > 1)
+        # True connectivity counts a robot that was left behind by order, which is no split.
+        for at in np.flatnonzero((self.members != self.present).any(axis=1)):
+            if np.isfinite(self.true_connectivity[at]):
+                self.split[at] = not graphs.is_connected(self.member_links(at), self.members[at])
         self.stands_still = any(map(record.scenario.get, ("still", "graph", "edges")))
         self.drives = not (self.stands_still or record.scenario.get("tracks"))
         self.source = self._stack("source", 3)
@@ -56,6 +62,11 @@ class Series:
         for row, frame in zip(states, self.record.frames, strict=True):
             row[: len(frame.states)] = [codes.get(str(word), -1) for word in frame.states]
         return states
+
+    def member_links(self, frame: int) -> graphs.Links:
+        """The links between robots that are neither held nor retired."""
+        links = self.record.frames[frame].links
+        return links[self.members[frame][links].all(axis=1)]
 
     def in_state(self, *states: State) -> NDArray[np.bool_]:
         return np.isin(self.states, [STATES.index(state) for state in states])
@@ -76,8 +87,8 @@ class Series:
 
     @cached_property
     def source_distance(self) -> Floats:
-        """From the centroid of the living sensing robots to the source."""
-        places = np.where(self.present[..., None], self.poses[..., :2], np.nan)
+        """From the centroid of the sensing robots that are members to the source."""
+        places = np.where(self.members[..., None], self.poses[..., :2], np.nan)
         centroids = across_robots(np.nanmean, places[:, list(self.record.sensors)])
         return np.linalg.norm(centroids - self.source[:, :2], axis=1)
 

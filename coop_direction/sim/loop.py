@@ -2,19 +2,22 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from coop_direction.network.cells import Cell, cell_at, cells_around, level_of
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Pose
+from coop_direction.orders.order import Verb
 from coop_direction.robot.agent import Output, RobotAgent
 from coop_direction.sim.gradients import Gradients
 from coop_direction.spectrum.agent import EigenAgent
 from coop_direction.world.frames import Frame
 from coop_direction.world.graphs import one_way_links
+from coop_direction.world.operator import Operator, tell_refusal
 from coop_direction.world.roster import Roster
+from coop_direction.world.schedule import ScheduledOrder
 from coop_direction.world.score import Outcome
 from coop_direction.world.world import Observed, World, frame_interval
 
@@ -28,6 +31,7 @@ class Loop:
         scenario = roster.scenario
         self.roster = roster
         self.world = World(roster, trial)
+        self._operator = Operator(self.world, trial)
         self._trial = trial
         self._boots = np.random.default_rng([scenario.seed, trial, 4])
         self._eigen_parameters = scenario.eigen_parameters()
@@ -81,7 +85,37 @@ class Loop:
                 on_frame(self.world.frame(self.observed()))
             if on_tick:
                 on_tick(1)
-        return self.world.outcome(self.observed())
+        return self.outcome()
+
+    def outcome(self) -> Outcome:
+        covered = [robot.status(self.clock(i)).covered for i, robot in self.robots.items()]
+        return self.world.outcome(self.observed()._replace(covered=covered))
+
+    def order(
+        self,
+        verb: Verb | str,
+        to: Sequence[float] | complex | None = None,
+        robot: str | int | None = None,
+    ) -> str | None:
+        """Give an order at once, to a robot by its id. Says why, if no robot took it."""
+        place = (to.real, to.imag) if isinstance(to, complex) else to
+        word = verb.word if isinstance(verb, Verb) else verb
+        given = {"order": word, "to": place, "robot": robot}
+        return self._give(ScheduledOrder.load({k: v for k, v in given.items() if v is not None}))
+
+    def _give(self, asked: ScheduledOrder) -> str | None:
+        """One robot of each part hears it, so the others depend on its being passed on."""
+        parts = self._operator.parts()
+        order = self._operator.write(asked)
+        refusals = []
+        for part in parts:
+            # On the real topic all hear `next`, so it is enough that one has the finding.
+            able = (
+                i for i in part if order.verb is not Verb.NEXT or self.robots[i].surveyor.finding
+            )
+            index = next(able, part[0])
+            refusals.append(self.robots[index].take_order(self.clock(index), order))
+        return None if None in refusals else next(iter(refusals), "no robot is left to take it")
 
     def step(self) -> None:
         if self.world.tick == 0:
@@ -89,6 +123,9 @@ class Loop:
         self.time = self.world.time
         running = self.running()
         self._locate(running)
+        for asked in self._operator.due():
+            if refusal := self._give(asked):
+                tell_refusal(self.time, asked, refusal)
         for index, scan in self.world.scans():
             self.robots[index].sense_scan(self.clock(index), scan)
         if self.gradients:
@@ -105,6 +142,7 @@ class Loop:
             if output.command is not None:
                 commands[index] = output.command
         self._exchange(outputs)
+        self.world.note_states([robot.state for robot in self.robots.values()])
         self.world.advance(commands)
         self.world.note_findings([robot.finding for robot in self.robots.values()])
 

@@ -23,9 +23,9 @@ def swarm_finding(findings: Iterable[Finding | None]) -> Finding | None:
 
 
 class Claims:
-    """`made` is in order, and `standing` is the last of them unless it has been withdrawn.
+    """`made` has each source once, in order. `standing` is the one that the swarm gives now.
 
-    A finding refines the last claim if their circles meet, or if that claim still stands and
+    A finding refines the nearest claim whose circle it meets, or else the claim that stands if
     their circles are no more than `reach` apart, in metres. Any other is a new claim.
     """
 
@@ -39,13 +39,22 @@ class Claims:
         if finding is None:
             self.standing = None
             return
-        if self.made:
-            last = self.made[-1].finding
-            gap = math.dist(last[:2], finding[:2]) - last.radius - finding.radius
-            if gap <= (self._reach if self.standing else 0.0):
-                time = self.made.pop().time
-        self.standing = Claim(finding, time)
-        self.made.append(self.standing)
+        if (refined := self._refined_by(finding)) is None:
+            self.standing = Claim(finding, time)
+            self.made.append(self.standing)
+        else:
+            self.standing = self.made[self.made.index(refined)] = Claim(finding, refined.time)
+
+    def _refined_by(self, finding: Finding) -> Claim | None:
+        def distance(claim: Claim) -> float:
+            return math.dist(claim.finding[:2], finding[:2])
+
+        def gap(claim: Claim) -> float:
+            return distance(claim) - claim.finding.radius - finding.radius
+
+        if met := [claim for claim in self.made if gap(claim) <= 0]:
+            return min(met, key=distance)
+        return self.standing if self.standing and gap(self.standing) <= self._reach else None
 
 
 def miss(finding: Finding, scenario: Scenario, peak: Floats | None, time: float) -> float | None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
+from coop_direction.motion.goals import objection
 from coop_direction.network.names import namespaces
 from coop_direction.network.parameters import MAX_NEIGHBORS
 from coop_direction.robot.parameters import RobotParameters
@@ -86,6 +87,7 @@ class Roster:
         self.floor = scenario.floor()
         if self.floor and scenario.moves:
             self._check_start(self.floor, shared.safety_distance / 2)
+        self._check_orders()
 
     def index(self, robot: str, key: str) -> int:
         """The place of an id. `key` names the setting that gave it, for the error."""
@@ -160,6 +162,16 @@ class Roster:
                     f"map: {self.scenario.map}: robot {robot} would start at {x:.4g}, {y:.4g}, in "
                     "a wall or in unknown space; change center, spacing, robots or the layout"
                 )
+
+    def _check_orders(self) -> None:
+        for order in self.scenario.orders:
+            key = f"orders: {order.order} at {order.at:g} s"
+            if order.robot:
+                self.index(order.robot, key)
+            if (place := order.place) is not None and (
+                cause := objection(self._parameters, self.briefing.floor, place)
+            ):
+                raise InputError(f"{key}: to ({place.real:g}, {place.imag:g}) {cause}")
 
     def _choose_sensors(self) -> list[int]:
         chosen = [self.index(robot, "sensors") for robot in self.scenario.sensors]

@@ -4,6 +4,7 @@ import numpy as np
 
 from coop_direction.world.frames import Floats
 from coop_direction.world.roster import Roster
+from coop_direction.world.sample_log import sensor_places
 from coop_direction.world.truth import Truth
 
 
@@ -26,11 +27,7 @@ class ScalarResponse:
 
     def respond(self, poses: Floats, time: float) -> Floats:
         """(sensors, 1), from the sensing robots' true poses."""
-        places = poses[:, :3]
-        if self._mount:
-            arms = self._mount * np.exp(1j * poses[:, 3])
-            places = places + np.column_stack([arms.real, arms.imag, 0 * arms.real])
-        values = self._truth.values(places, time)
+        values = self._truth.values(sensor_places(poses, self._mount), time)
         lagging = values + self._kept * (self._shown - values)
         self._shown = np.where(np.isnan(lagging), values, lagging)
         shown = self._gains * self._shown + self._drift

@@ -18,6 +18,7 @@ from coop_direction.world.faults import Death, LidarFault, PositionFault, Sensor
 from coop_direction.world.fields import FieldSettings
 from coop_direction.world.maps import read_map
 from coop_direction.world.profiles import PROFILES, body_of
+from coop_direction.world.schedule import MAX_ORDERS, ScheduledOrder
 
 FORMAT_VERSION = 1
 MAX_ROBOTS = 100_000
@@ -109,6 +110,9 @@ class Scenario(Settings):
     deaths: tuple[Death, ...] = setting((), "Robots that die where they stand.")
     position_faults: tuple[PositionFault, ...] = setting((), "Positions that go wrong.")
     lidar_faults: tuple[LidarFault, ...] = setting((), "Lidars that go wrong.")
+    orders: tuple[ScheduledOrder, ...] = setting(
+        (), f"What an operator orders, and when; at most {MAX_ORDERS:,}."
+    )
     position_noise: float = setting(
         0.0, "Standard deviation of each reported position, on each axis, m.", low=0, high=1e4
     )
@@ -177,9 +181,11 @@ class Scenario(Settings):
             raise InputError("one_way needs still robots or a graph")
         if self.field and self.field.kind == "diffusion" and not self.map:
             raise InputError("a diffusion field needs map, whose free space it spreads through")
-        for key in ("wheel_slip", "wheel_error", "current", "lidars"):
+        for key in ("wheel_slip", "wheel_error", "current", "lidars", "orders"):
             if getattr(self, key) and not self.moves:
                 raise InputError(f"{key} needs robots that drive")
+        if len(self.orders) > MAX_ORDERS:
+            raise InputError(f"orders may list at most {MAX_ORDERS:,}, not {len(self.orders):,}")
         if (self.lidars or self.lidar_faults) and not self.has_lidars:
             raise InputError(
                 "lidars and lidar_faults need safety_filter, and a map or lidars: true"

@@ -34,6 +34,7 @@ class Outcome:
     min_separation: float | None = None
     connected_fraction: float | None = None
     variances: Floats | None = None  # (n,), as the robots state them
+    covered: float | None = None  # share of the ground, as the robots say; None with no search
     finding: Finding | None = None  # the claim that stands
     findings: tuple[Finding, ...] = ()  # every claim that was made, in order
     found_time: float | None = None  # when `finding` was first claimed
@@ -45,13 +46,14 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
     errors, central, arrived, settled, separations, connected = [], [], [], [], [], []
     distances, times, contacts = [], [], 0
     covered: list[bool] = []
-    found_times, misses, held = [], [], []
+    found_times, misses, held, swept = [], [], [], []
     for last in outcomes:
         if last.finding:
             found_times.append(last.found_time)
             misses.append(miss := last.finding_error)
             held.append(miss is not None and miss <= last.finding.radius)
         covered += _covered(last)
+        swept.append(last.covered)
         if len(estimates := last.estimates[last.present]):
             errors.append(_squared_error(estimates, last.truth))
         if last.central is not None:
@@ -87,6 +89,7 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
         "found_time": _median(found_times),
         "finding_error": _median(misses),
         "finding_coverage": _mean(held),
+        "covered": _median(swept),
     }
     if roster.scenario.moves or roster.tracks:
         summary["source_distance"] = _median(distances)

@@ -31,6 +31,9 @@ from coop_direction.world.truth import Truth
 FRAMES = 600
 """About how many frames a run records, however long it is."""
 
+ASIDE = (State.HELD, State.RETIRED)
+"""The states of a robot that an order has taken out of the swarm."""
+
 _ROBOT_FRAMES = 300_000  # A huge swarm records fewer.
 
 
@@ -54,10 +57,14 @@ class Observed(NamedTuple):
         Sequence[str]
     ] = ()  # For each robot, the sensors that it names as faulty.
     findings: Sequence[Finding | None] = ()
+    covered: Sequence[float] = ()  # as in `Status`; only the outcome reads it
 
 
 class World:
-    """Each tick: take `positioning` and `read`, then `advance` or `place` the robots."""
+    """Each tick: take `positioning` and `read`, then `advance` or `place` the robots.
+
+    `present` says which robots live, and `members` which of those are neither held nor retired.
+    """
 
     def __init__(self, roster: Roster, trial: int = 0) -> None:
         self.roster = roster
@@ -84,7 +91,7 @@ class World:
         self._response = ScalarResponse(roster, self._truth, trial) if scenario.scalar else None
         self._central = CentralServer(roster.noise, 1, scenario.dimensions)
         self._changes = bool(scenario.moves or roster.tracks or roster.deaths)
-        self._graph: tuple[bytes, bytes] | None = None
+        self._graph: tuple[bytes, ...] | None = None
         self._connectivity: float | None = None
         self._connected_ticks = 0
         self._min_separation = math.inf
@@ -94,6 +101,7 @@ class World:
         self.on_samples: OnSamples | None = None
         self._mount = complex(*scenario.gradient_parameters().mount) if scenario.scalar else 0j
         self.claims = Claims(scenario.radius)
+        self._aside = np.zeros(count, dtype=bool)
         self._measure()
 
     @property
@@ -174,9 +182,22 @@ class World:
 
     def note_findings(self, findings: Sequence[Finding | None]) -> None:
         """Each robot's claim. A frame notes them too, so between frames this only times them."""
-        self.claims.note(self.time, compress(findings, self.present))
+        self.claims.note(self.time, compress(findings, self._speakers))
+
+    def note_states(self, states: Sequence[str]) -> None:
+        """Each robot's state. A frame notes them too."""
+        aside = [state in ASIDE for state in states]
+        if aside and aside != self._aside.tolist():
+            self._aside = np.array(aside)
+            self._measure_members()
+
+    @property
+    def _speakers(self) -> NDArray[np.bool_]:
+        """A robot that was left behind has old news, which counts only if there is no other."""
+        return self.members if self.members.any() else self.present
 
     def frame(self, observed: Observed) -> Frame:
+        self.note_states(observed.states)
         self.note_findings(observed.findings)
         claim = self.claims.standing
         if self._response:
@@ -211,7 +232,8 @@ class World:
     def outcome(self, observed: Observed) -> Outcome:
         frame = self.frame(observed)
         states = frame.states
-        living = [state for state in states if state != State.ABSENT]
+        living = [state for state in states if state not in (State.ABSENT, *ASIDE)]
+        covered = [n for n in compress(observed.covered, self._speakers) if math.isfinite(n)]
         has_source = np.isfinite(frame.source).all()
         claim, peak = self.claims.standing, frame.source if has_source else None
         return Outcome(
@@ -232,6 +254,7 @@ class World:
             contacts=self.contacts.count,
             min_separation=self._min_separation if self._min_separation < math.inf else None,
             connected_fraction=self._connected_ticks / self.tick if self.tick else None,
+            covered=float(np.median(covered)) if covered else None,
             finding=frame.finding,
             findings=tuple(made.finding for made in self.claims.made),
             found_time=claim.time if claim else None,
@@ -255,9 +278,6 @@ class World:
             self.present[index] &= self.time < at
         links = self.roster.links(positions)
         self.links = links[self.present[links].all(axis=1)]
-        if (graph := (self.links.tobytes(), self.present.tobytes())) != self._graph:
-            self._graph, self._connectivity = graph, None
-            self._connected = graphs.is_connected(self.links, self.present)
         closest = math.inf
         if placed.sum() > 1:  # A dead robot is still in the way.
             distances, _ = cKDTree(positions[placed]).query(positions[placed], k=2)
@@ -265,5 +285,14 @@ class World:
         self._min_separation = min(self._min_separation, closest)
         if self.roster.scenario.moves:
             self.contacts.note(positions[placed], closest)
-        sensors = self.roster.sensors[self.present[self.roster.sensors]]
-        self.arrival.note(self.time, positions[sensors], self._truth.source(self.time))
+        self._measure_members()
+
+    def _measure_members(self) -> None:
+        self.members = members = self.present & ~self._aside
+        graph = (self.links.tobytes(), self.present.tobytes(), members.tobytes())
+        if graph != self._graph:
+            self._graph, self._connectivity = graph, None
+            among = self.links[members[self.links].all(axis=1)]
+            self._connected = graphs.is_connected(among, members)
+        sensors = self.roster.sensors[members[self.roster.sensors]]
+        self.arrival.note(self.time, self.poses[sensors, :3], self._truth.source(self.time))

@@ -76,3 +76,14 @@ def test_a_dead_robots_claim_is_withdrawn():
     summary = summarize(roster, [ending(roster, [None, Finding(0, 0, 1)])])
     assert (summary["finding"], summary["found"], len(summary["findings"])) == (None, 0, 1)
     assert describe({**summary, "out": ""}).endswith("none: the swarm withdrew its claim")
+
+
+def test_falling_back_on_a_kept_finding_does_not_claim_its_source_twice():
+    first, second, third = Finding(0, 0, 0.5), Finding(9, 0, 0.5), Finding(0, 9, 0.5)
+    refined = Finding(9.2, 0, 0.25)
+    roster = roster_of()
+    outcome = ending(roster, *([each] for each in (first, second, first, refined, third, refined)))
+    assert outcome.findings == (first, refined, third)
+    assert (outcome.finding, outcome.found_time) == (refined, 0.2)
+    said = describe({**summarize(roster, [outcome]), "out": ""})
+    assert "(0.00, 0.00) ± 0.50 m; (9.20, 0.00) ± 0.25 m; (0.00, 9.00) ± 0.50 m" in said

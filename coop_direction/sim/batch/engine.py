@@ -46,6 +46,7 @@ def obstacle(roster: Roster) -> str | None:
         carried = min(carried, CARRIED_RECORDS)
     size = records.record_size(parameters.dimensions, max(roster.names, key=len))
     reasons = {
+        "orders": scenario.orders,
         "an update of your own": parameters.update not in BUILT_IN,
         "scalar sensors": scenario.scalar,
         "deaths": scenario.deaths,
