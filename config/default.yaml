@@ -37,6 +37,8 @@
     # gain: null
     # Move against the estimate, towards a minimum.
     descend: false
+    # With no signal, sweep the `arena` or the `map` for one, or else a few radii round.
+    search: true
     # How the base moves.
     base: "holonomic"
     # Speed limit, m/s.

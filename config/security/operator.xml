@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   The SROS2 policy of the operator's tools. Only /operator/enable can let robots move,
+  only /operator/order and /operator/rviz can give orders,
   and only /operator/trust can vouch for a position that a robot doubts.
   Choose an enclave with ROS_SECURITY_ENCLAVE_OVERRIDE. See docs/reference/security.md.
 -->
@@ -13,6 +14,43 @@
             <topic>/swarm/enable</topic>
             <topic>/parameter_events</topic>
           </topics>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="/operator/order">
+      <profiles>
+        <profile ns="/swarm" node="order">
+          <topics publish="ALLOW">
+            <topic>/swarm/order</topic>
+            <topic>/parameter_events</topic>
+          </topics>
+          <topics subscribe="ALLOW">
+            <topic>/diagnostics</topic>
+          </topics>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="/operator/rviz">
+      <profiles>
+        <profile ns="/" node="rviz">
+          <topics publish="ALLOW">
+            <topic>/swarm/goal</topic>
+            <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
+          </topics>
+          <topics subscribe="ALLOW">
+            <topic>/swarm/markers</topic>
+            <topic>/swarm/map</topic>
+            <topic>/swarm/map_updates</topic>
+            <topic>/tf</topic>
+            <topic>/tf_static</topic>
+            <topic>/parameter_events</topic>
+          </topics>
+          <services reply="ALLOW">
+            <service>~/*</service>
+          </services>
         </profile>
       </profiles>
     </enclave>

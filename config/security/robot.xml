@@ -42,6 +42,8 @@
             <topic>/*/coop/state</topic>
             <topic>/swarm/beacons/*</topic>
             <topic>/swarm/enable</topic>
+            <topic>/swarm/order</topic>
+            <topic>/swarm/goal</topic>
           </topics>
           <services reply="ALLOW">
             <service>trust_position</service>

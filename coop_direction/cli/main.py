@@ -21,6 +21,7 @@ COMMANDS = {
     "gazebo": "run a swarm in Gazebo physics, headless",
     "doctor": "name what is wrong with a live swarm",
     "enable": "send the heartbeat that lets real robots move",
+    "order": "send a live swarm somewhere or on to the next source, or take a robot out",
     "parameters": "print every node parameter with its default, as a file to edit",
     "wifi": "print a DDS discovery profile for robots on Wi-Fi",
     "netsim": "test a swarm across lossy network namespaces",

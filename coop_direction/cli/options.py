@@ -1,9 +1,9 @@
 """The options that describe a swarm. Each is a scenario key, checked by the scenario's table."""
 
 import argparse
-import re
 from typing import Any
 
+from coop_direction.cli.words import allow_negative_numbers
 from coop_direction.settings import rows
 from coop_direction.world.scenario import GRAPHS, Scenario
 from coop_direction.world.scenario_file import assigned, built_in_names, load_scenario
@@ -44,8 +44,7 @@ _PLACEHOLDERS = {
 
 
 def add_swarm_options(parser: argparse.ArgumentParser) -> None:
-    # Otherwise argparse takes the value in `--target -1,0` for an option.
-    parser._negative_number_matcher = re.compile(r"^-\.?\d")
+    allow_negative_numbers(parser)
     parser.add_argument(
         "scenario",
         nargs="?",

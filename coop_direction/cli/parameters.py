@@ -10,6 +10,7 @@ from coop_direction.settings import Row, rows
 from coop_direction.spectrum.parameters import EigenParameters
 from coop_direction.world.faults import Death, LidarFault, PositionFault, SensorFault
 from coop_direction.world.scenario import Scenario
+from coop_direction.world.schedule import ScheduledOrder
 
 _SECTIONS = {
     "robot_node": RobotParameters,
@@ -20,6 +21,7 @@ _SECTIONS = {
     "Each of a scenario's `position_faults`": PositionFault,
     "Each of a scenario's `lidar_faults`": LidarFault,
     "Each of a scenario's `deaths`": Death,
+    "Each of a scenario's `orders`": ScheduledOrder,
 }
 _PREFACE = """\
 # Parameters and scenario keys

@@ -128,6 +128,14 @@ def odometry_fix(raw: bytes) -> Fix:
     return Fix(seconds + nanoseconds / 1e9, frame, child_frame, pose[:3], pose[3:])
 
 
+def stamped_position(raw: bytes) -> tuple[float, str, tuple[float, float, float]]:
+    """The stamp in seconds, the frame and the position of a geometry_msgs/PoseStamped."""
+    cursor = _Cursor(raw)
+    seconds, nanoseconds = cursor.numbers("i", 2, 4)
+    (frame,) = cursor.texts(1)
+    return seconds + nanoseconds / 1e9, frame, cursor.numbers("d", 7, 8)[:3]
+
+
 def twist(raw: bytes, stamped: bool, count: int = 6) -> tuple[float, ...]:
     """Linear then angular x, y, z of a Twist, TwistStamped or TwistWithCovarianceStamped.
 

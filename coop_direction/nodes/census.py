@@ -19,7 +19,7 @@ from coop_direction.nodes.lifecycle import Host, hosting
 from coop_direction.robot.status import read
 
 MAX_NODES = 4000
-_LEAST = 4.0  # seconds. Fast DDS repeats a lost announcement after 3, and matching follows it.
+DISCOVERY = 4.0  # seconds. Fast DDS repeats a lost announcement after 3, and matching follows it.
 _EXTENSIONS = 8  # Steps in which the time may triple, while nodes are still being found.
 _EVERYONES = ("/rosout", "/parameter_events", "/diagnostics")
 
@@ -38,7 +38,10 @@ class _Reports:
         """Whether every gradient node has reported, and every robot for long enough to change."""
         followed = {p.name for p in self.of("robot") if p.last_at - p.first_at > PERIOD / 2}
         heard = {p.name for p in self.of("gradient")}
-        robots, gradients = _nodes(node, radio.STATE).keys(), _nodes(node, SAMPLES).keys()
+        robots, gradients = (
+            nodes_publishing(node, radio.STATE).keys(),
+            nodes_publishing(node, SAMPLES).keys(),
+        )
         return bool(followed) and followed >= robots and heard >= gradients
 
     def _hear(self, message: DiagnosticArray) -> None:
@@ -53,7 +56,7 @@ class _Reports:
 
 def census(duration: float) -> Snapshot:
     """Listen for `duration` seconds, and longer while nodes are still being found."""
-    duration = max(duration, _LEAST)
+    duration = max(duration, DISCOVERY)
     step = 2 * duration / _EXTENSIONS
     with hosting([]) as host:
         node = host.guest(f"doctor_{os.getpid()}", "/swarm")
@@ -74,13 +77,13 @@ def census(duration: float) -> Snapshot:
         return Snapshot(
             reports.of("robot"),
             reports.of("eigen"),
-            _nodes(node, radio.STATE),
-            _nodes(node, radio.GOSSIP),
+            nodes_publishing(node, radio.STATE),
+            nodes_publishing(node, radio.GOSSIP),
             endpoints,
             clashes,
             int(os.environ.get("ROS_DOMAIN_ID") or 0),
             gradients=reports.of("gradient"),
-            gradient_nodes=_nodes(node, SAMPLES),
+            gradient_nodes=nodes_publishing(node, SAMPLES),
         )
 
 
@@ -91,7 +94,7 @@ def _listen(host: Host, seconds: float) -> None:
         raise KeyboardInterrupt
 
 
-def _nodes(node: Node, ending: str) -> dict[str, list[str]]:
+def nodes_publishing(node: Node, ending: str) -> dict[str, list[str]]:
     """Who publishes a topic that only one kind of node does, by namespace. Names may differ."""
     found = defaultdict(list)
     for topic, _ in node.get_topic_names_and_types():

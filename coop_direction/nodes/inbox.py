@@ -43,15 +43,22 @@ class Inbox:
         self._readers: dict[Subscription, tuple[Callable[..., Any], type, int, Hear]] = {}
 
     def subscribe(
-        self, node: InboxNode, kind: type, topic: str, depth: int, hear: Hear
+        self,
+        node: InboxNode,
+        kind: type,
+        topic: str,
+        depth: int,
+        hear: Hear,
+        reliable: bool = False,
     ) -> Subscription:
-        """Best effort. Of more than `depth` messages between two ticks, the newest are kept."""
+        """Of more than `depth` messages between two ticks, the newest are kept."""
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         # A callback group remembers all that it ever held, so each gets one that goes with it.
         subscription = node.create_subscription(
             kind,
             topic,
             _unserved,
-            QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT),
+            QoSProfile(depth=depth, reliability=reliability),
             callback_group=ReentrantCallbackGroup(),
             event_callbacks=events.SubscriptionEventCallbacks(use_default_callbacks=False),
             raw=True,

@@ -29,7 +29,7 @@ class Observer:
         self._connectivity = np.full(len(names), np.nan)
         self._connectivity_at = np.full(len(names), -np.inf)
         self._heard_at = {(role, name): -math.inf for name in names for role in ("robot", "eigen")}
-        self._statuses = dict.fromkeys(names, Status())
+        self.statuses = dict.fromkeys(names, Status())
         self._counters: dict[tuple[str, str], Counters] = {}
         for index, name in enumerate(names):
             for kind, topic, hear in (
@@ -47,7 +47,7 @@ class Observer:
         return [": ".join(node) for node, at in self._heard_at.items() if at < since]
 
     def degrees(self) -> list[int]:
-        return [len(status.neighbors) for status in self._statuses.values()]
+        return [len(status.neighbors) for status in self.statuses.values()]
 
     def total(self, key: str) -> int:
         """A counter, summed over every robot and eigen node."""
@@ -57,15 +57,15 @@ class Observer:
         fresh = self._now() - self._connectivity_at <= _CONNECTIVITY_LIFETIME
         return Observed(
             self._estimates.copy(),
-            np.array([status.stepsize for status in self._statuses.values()]),
+            np.array([status.stepsize for status in self.statuses.values()]),
             np.where(fresh, self._connectivity, np.nan),
             self.total("messages"),
             self.total("bytes"),
-            tuple(status.state for status in self._statuses.values()),
+            tuple(status.state for status in self.statuses.values()),
             variances=self._variances.copy(),
-            accusations=[status.faulty_sensors for status in self._statuses.values()],
-            findings=[status.finding for status in self._statuses.values()],
-            covered=[status.covered for status in self._statuses.values()],
+            accusations=[status.faulty_sensors for status in self.statuses.values()],
+            findings=[status.finding for status in self.statuses.values()],
+            covered=[status.covered for status in self.statuses.values()],
         )
 
     def _on_estimate(self, index: int, _at: float, raw: bytes) -> None:
@@ -81,4 +81,4 @@ class Observer:
             if (role, name) in self._heard_at:
                 self._heard_at[role, name], self._counters[role, name] = self._now(), counters
                 if role == "robot":
-                    self._statuses[name] = status
+                    self.statuses[name] = status

@@ -18,6 +18,7 @@ from coop_direction.nodes.drive import Drive, Driver, stop_all
 from coop_direction.nodes.gradient import GradientLink
 from coop_direction.nodes.lidar import ScanInput
 from coop_direction.nodes.lifecycle import Host
+from coop_direction.nodes.orders import OrderInput
 from coop_direction.nodes.position import PositionInput
 from coop_direction.nodes.ticker import Ticker
 from coop_direction.robot.agent import RobotAgent
@@ -31,7 +32,10 @@ _FITS = ThreadPoolExecutor(1, "survey")
 
 
 class RobotNode:
-    """Robots in one process share `ticker` and `beacons`. A `held` one waits for a position."""
+    """Robots in one process share `ticker`, `beacons` and `orders`.
+
+    A `held` one waits for a position.
+    """
 
     def __init__(
         self,
@@ -39,6 +43,7 @@ class RobotNode:
         parameters: RobotParameters,
         ticker: Ticker,
         beacons: Beacons,
+        orders: OrderInput,
         held: bool = False,
     ) -> None:
         if parameters.dimensions > 3:
@@ -48,6 +53,7 @@ class RobotNode:
         boot, briefing = secrets.randbits(32), read_briefing(parameters)
         self.agent = agent = RobotAgent(parameters, robot_name(node), boot, briefing, _FITS)
         ticker.add(self._tick)
+        orders.agents.append(agent)
         self._ticker, self._beacons = ticker, beacons
         self._position = PositionInput(node, agent, ticker.now)
         self._lidar = None
@@ -126,7 +132,7 @@ def build(host: Host) -> RobotNode:
     node = host.node("robot")
     parameters = declare(node, RobotParameters)
     ticker = Ticker(node, parameters.rate)
-    robot = RobotNode(node, parameters, ticker, Beacons(node, ticker))
+    robot = RobotNode(node, parameters, ticker, Beacons(node, ticker), OrderInput(node, ticker))
     GradientLink(node, robot.agent, ticker)
     host.on_exit(lambda: stop_all([robot.drive] if robot.drive else []))
     return robot

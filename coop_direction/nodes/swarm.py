@@ -15,6 +15,7 @@ from coop_direction.nodes.declare import declare
 from coop_direction.nodes.drive import Drive, stop_all
 from coop_direction.nodes.gradient import GradientLink, GradientNode
 from coop_direction.nodes.lifecycle import Host
+from coop_direction.nodes.orders import OrderInput
 from coop_direction.nodes.robot import RobotNode
 from coop_direction.nodes.scenario_parameters import ScenarioParameters
 from coop_direction.nodes.spectrum import SpectrumNode
@@ -37,7 +38,7 @@ def host_swarm(host: Host, node: Node, roster: Roster, share: Sequence[float]) -
     first, last = (round(fraction * len(order)) for fraction in share)
     eigen_parameters, sim_time = roster.scenario.eigen_parameters(), uses_sim_time(node)
     ticker = Ticker(node, roster.scenario.rate)
-    beacons = Beacons(node, ticker)
+    beacons, orders = Beacons(node, ticker), OrderInput(node, ticker)
     drives: list[Drive] = []
     host.on_exit(lambda: stop_all(drives))
     robots = order[first:last].tolist()
@@ -46,7 +47,7 @@ def host_swarm(host: Host, node: Node, roster: Roster, share: Sequence[float]) -
             break
         name, parameters = roster.names[index], roster.parameters(index)
         guest = host.guest("robot", name, sim_time)
-        robot = RobotNode(guest, parameters, ticker, beacons, held=True)
+        robot = RobotNode(guest, parameters, ticker, beacons, orders, held=True)
         drives += [robot.drive] if robot.drive else []
         if roster.scenario.scalar and index in roster.sensors:
             GradientLink(guest, robot.agent, ticker)

@@ -22,6 +22,7 @@ from coop_direction.nodes.field_markers import FieldMarkers
 from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.observer import Observer
 from coop_direction.nodes.radio import topic_of
+from coop_direction.nodes.scenario_orders import ScenarioOrders
 from coop_direction.nodes.scenario_parameters import ScenarioParameters
 from coop_direction.nodes.ticker import Ticker
 from coop_direction.report.running import describe, record_run
@@ -59,6 +60,7 @@ class WorldNode:
             else BuiltInBodies(node, self.world, self._ticker)
         )
         self._observer = Observer(node, roster.names, roster.scenario.dimensions, self._ticker)
+        self._orders = ScenarioOrders(node, self.world) if roster.scenario.orders else None
         kind, topic = (
             (Float64, "scalar") if roster.scenario.scalar else (Vector3Stamped, "gradient")
         )
@@ -159,6 +161,8 @@ class WorldNode:
             if world.tick % interval == 0 or world.finished:
                 self._observed = self._observer.observed()
                 self._frames.append(world.frame(self._observed))
+        if self._orders:
+            self._orders.update(self._observer.statuses)
         self._bodies.report()
 
 

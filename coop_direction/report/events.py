@@ -126,7 +126,7 @@ def _number(values: Mapping[str, Any], key: str) -> float:
 
 def _splits(series: Series) -> Iterator[Event]:
     count = len(series.record.ids)
-    for frame in np.flatnonzero(np.diff(series.split, prepend=False)):
+    for frame in np.flatnonzero(np.diff(series.split, prepend=False)).tolist():
         time = series.time[frame]
         if not series.split[frame]:
             if series.members[frame].sum() > 1 and np.isfinite(series.true_connectivity[frame]):

@@ -47,7 +47,7 @@ class Series:
         self.members: NDArray[np.bool_] = self.present & ~self.in_state(*ASIDE)
         self.split = (self.true_connectivity == 0) & (self.members.sum(axis=1) > 1)
         # True connectivity counts a robot that was left behind by order, which is no split.
-        for at in np.flatnonzero((self.members != self.present).any(axis=1)):
+        for at in np.flatnonzero((self.members != self.present).any(axis=1)).tolist():
             if np.isfinite(self.true_connectivity[at]):
                 self.split[at] = not graphs.is_connected(self.member_links(at), self.members[at])
         self.stands_still = any(map(record.scenario.get, ("still", "graph", "edges")))

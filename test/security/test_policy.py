@@ -27,6 +27,8 @@ FORBIDDEN = [
     ("/r1/robot", "publish", "/r2/gradient"),
     ("/r1/robot", "publish", "/r1/odom"),
     ("/r1/robot", "publish", "/swarm/enable"),
+    ("/r1/robot", "publish", "/swarm/order"),
+    ("/r1/robot", "publish", "/swarm/goal"),
     ("/r1/robot", "subscribe", "/r2/odom"),
     ("/r1/robot", "subscribe", "/r2/tf"),
     ("/r1/eigen", "publish", "/r1/cmd_vel"),
@@ -42,6 +44,8 @@ FORBIDDEN = [
     ("/operator/doctor", "request", "/r1/trust_position"),
     ("/operator/doctor", "publish", "/swarm/enable"),
     ("/operator/enable", "publish", "/r1/cmd_vel"),
+    ("/operator/order", "publish", "/swarm/enable"),
+    ("/operator/rviz", "publish", "/swarm/enable"),
     ("/operator/markers", "publish", "/r1/coop/state"),
 ]
 
@@ -117,7 +121,9 @@ def watch_every_node(ros, cache):
         seen.update(uses(ros.node))
         return seen
 
-    for words in (["enable"], ["doctor", "--duration", "600"]):
+    # No robot is of that swarm, so the order waits with its topics open.
+    order = ["order", "home", "--swarm", "other", "--timeout", "600"]
+    for words in (["enable"], ["doctor", "--duration", "600"], order):
         ros.run([sys.executable, "-m", "coop_direction", *words])
 
     # A gradient node gives up `odom` once its robot tells it where it is.
@@ -129,11 +135,11 @@ def watch_every_node(ros, cache):
     scan = LaserScan()
     scan.header.frame_id = "laser"  # The robot looks for it in TF.
     ros.repeat("/r1/scan", scan)
-    # /r2 and /r3 stand for /r1 with other parameters. /operator/trust is for the `ros2` command.
+    # /r2 and /r3 stand for /r1 with other parameters. Two enclaves are for ROS's own programs.
     unused = {
         grant
         for grant in all_grants()
-        if not grant[0].startswith(("/r2", "/r3")) and grant[0] != "/operator/trust"
+        if not grant[0].startswith(("/r2", "/r3", "/operator/trust", "/operator/rviz"))
     }
 
     def all_in_use():
@@ -159,6 +165,17 @@ def test_the_policy_grants_what_the_nodes_use_and_no_more(ros, cache):
 @pytest.mark.parametrize("use", FORBIDDEN, ids=" ".join)
 def test_no_wildcard_lets_a_process_steer_another_robot(use):
     assert not [grant for grant in all_grants() if covers(grant, use)]
+
+
+@pytest.mark.parametrize(
+    ("topic", "giver"), [("/swarm/order", "/operator/order"), ("/swarm/goal", "/operator/rviz")]
+)
+def test_the_operator_alone_gives_orders_and_every_robot_hears_them(topic, giver):
+    def allowed(action):
+        return {grant[0] for grant in all_grants() if covers(grant, (grant[0], action, topic))}
+
+    assert allowed("publish") == {giver}
+    assert allowed("subscribe") == {f"{robot}/robot" for robot in ROBOTS}
 
 
 def test_a_node_told_to_enforce_security_does_not_run_without_it(ros, tmp_path):
