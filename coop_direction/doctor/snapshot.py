@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from coop_direction.motion.states import State
 from coop_direction.robot.status import Status
+
+GOAL = "/swarm/goal"
+"""It has the type of a robot's `pose`, and must not be taken for that."""
 
 
 class Endpoint(NamedTuple):
@@ -59,6 +63,19 @@ class Snapshot:
     def names(self) -> list[str]:
         return sorted({*self.newest, *self.robot_nodes})
 
+    def without_retired(self) -> "Snapshot":
+        """A retired robot may be carried off, or lose its drivers, and nothing is wrong."""
+        gone = {name for name, robot in self.newest.items() if robot.last.state == State.RETIRED}
+        return replace(
+            self,
+            robots=[process for process in self.robots if process.name not in gone],
+            eigens=[process for process in self.eigens if process.name not in gone],
+            gradients=[process for process in self.gradients if process.name not in gone],
+            robot_nodes={n: nodes for n, nodes in self.robot_nodes.items() if n not in gone},
+            eigen_nodes={n: nodes for n, nodes in self.eigen_nodes.items() if n not in gone},
+            gradient_nodes={n: nodes for n, nodes in self.gradient_nodes.items() if n not in gone},
+        )
+
     @cached_property
     def by_topic(self) -> Mapping[str, list[Endpoint]]:
         return self._grouped("topic")
@@ -80,7 +97,8 @@ class Snapshot:
     def ends(self, robot: str, *kinds: str, publishes: bool = False) -> Iterator[Endpoint]:
         for node in self.robot_nodes.get(robot, ()):
             for endpoint in self._by_node.get(node, ()):
-                if endpoint.kind in kinds and endpoint.publishes == publishes:
+                wanted = endpoint.kind in kinds and endpoint.publishes == publishes
+                if wanted and endpoint.topic != GOAL:
                     yield endpoint
 
     def facing(self, endpoint: Endpoint | None) -> Iterator[Endpoint]:

@@ -16,6 +16,7 @@ from coop_direction.doctor.snapshot import (
     listed,
     warning,
 )
+from coop_direction.motion.states import State
 from coop_direction.network.neighborhood import POSITION_LIFETIME
 from coop_direction.network.pose import Point
 from coop_direction.robot.status import Status
@@ -46,7 +47,10 @@ def swarm_faults(snapshot: Snapshot) -> Iterator[Finding]:
         yield from _disagreements(robots)
         yield from _geometry(robots)
         links = [(robot.name, other) for robot in robots for other in robot.last.neighbors]
+        held = {robot.name for robot in robots if robot.last.state == State.HELD}
+        # A held robot is meant to be left behind.
         parts = _joined([robot.name for robot in robots], links)
+        parts = [part for part in parts if not held.issuperset(part)]
         if len(parts) > 1:
             yield _split(snapshot, parts)
         yield from _sensors(snapshot, parts)

@@ -15,6 +15,7 @@ def examine(snapshot: Snapshot) -> list[Finding]:
             "Use the robots' ROS_DOMAIN_ID, RMW_IMPLEMENTATION, discovery and security settings."
         )
         return [error("no_robots", [], f"no robot is in ROS domain {snapshot.domain}", advice)]
+    snapshot = snapshot.without_retired()
     findings = [*wiring_faults(snapshot), *swarm_faults(snapshot)]
     explained = {robot for found in findings if found.level == "error" for robot in found.robots}
     findings += obstacle_faults(snapshot)

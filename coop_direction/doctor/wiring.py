@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from coop_direction.doctor.obstacles import other_warnings
 from coop_direction.doctor.snapshot import (
+    GOAL,
     Endpoint,
     Finding,
     Process,
@@ -184,7 +185,8 @@ def _doubt(robot: Process) -> Iterator[Finding]:
 
 def _unused_topics(snapshot: Snapshot, kind: str) -> set[str]:
     read = {end.topic for name in snapshot.names if (end := snapshot.own(name, kind))}
-    return {end.topic for end in snapshot.endpoints if end.publishes and end.kind == kind} - read
+    offered = {end.topic for end in snapshot.endpoints if end.publishes and end.kind == kind}
+    return offered - read - {GOAL}
 
 
 def _base(snapshot: Snapshot, robot: Process) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coop_direction.cli.doctor import describe
+from coop_direction.doctor.progress import progress_of
 from coop_direction.doctor.snapshot import Endpoint, Process, Snapshot
 from coop_direction.doctor.verdict import examine
 from coop_direction.robot.status import Status, parse, write
@@ -48,6 +49,43 @@ A, B = robot("/a", 0, "/b"), robot("/b", 2, "/a", readings="0")
 def test_a_sensor_next_door_is_in_reach():
     assert codes(A, B) == []
     assert describe(["/a", "/b"], []).endswith("Nothing is wrong.")
+
+
+def test_a_robot_that_is_held_or_retired_may_be_apart_and_a_retired_one_may_have_no_position():
+    assert ("split_swarm", "/c") in codes(A, B, robot("/c", 30, readings="0"))
+    assert codes(A, B, robot("/c", 30, readings="0", state="held")) == []
+    lost = {"position_age": "60", "warning": "no position"}
+    assert codes(A, B, robot("/c", 30, state="retired", **lost)) == []
+    assert codes(A, B, robot("/c", 30, state="held", **lost)) == [("no_odometry", "/c")]
+
+
+def test_the_goal_topic_is_not_taken_for_a_robots_pose():
+    lost = robot("/a", 0, position_source="pose", position_age="60")
+    kind = "geometry_msgs/PoseStamped"
+    ends = [Endpoint("/a/robot", topic, kind, False) for topic in ("/swarm/goal", "/a/pose")]
+    (found,) = findings(lost, endpoints=[*ends, Endpoint("/rviz", "/swarm/goal", kind, True)])
+    assert found.message.endswith("nothing publishes /a/pose")
+    assert "/swarm/goal" not in found.advice
+
+
+def test_the_findings_the_order_and_what_a_hundred_robots_do_fit_a_screen():
+    said = {"findings": "1 2 0.5, -8 4 0.25", "order": "go 3 4", "covered": "0.42"}
+    robots = [
+        robot(f"/r{n}", n, state="going", motion=f"behind /r{n - 1}" if n > 50 else "ahead", **said)
+        for n in range(99)
+    ]
+    robots.append(robot("/left", 0, state="held", order="seek", findings="9 9 1"))
+    statuses = {each.name: each.last for each in robots}
+    lines = describe(list(statuses), [], progress_of(statuses)).splitlines()
+    assert lines[1:5] == [
+        "finding  source 1 is within 0.50 m of (1.00, 2.00), with 95% certainty",
+        "finding  source 2 is within 0.25 m of (-8.00, 4.00), with 95% certainty",
+        "order    go 3 4",
+        "covered  42% of the ground",
+    ]
+    assert lines[5].startswith("doing    going (ahead): /r0, /r1, ")
+    assert lines[5].endswith(" and 43 more")
+    assert lines[9:] == ["         held: /left", "Nothing is wrong."]
 
 
 def test_a_restart_is_not_a_duplicate_name():
