@@ -1,7 +1,7 @@
 """`marker_node`: draws a live swarm for RViz from what its robots say, real or simulated.
 
 Diagnostics name the robots and their links. Positions come from each robot's state, since these
-are in the world's frame and odometry is not.
+are in the world's frame and odometry is not. The survey's samples come with them.
 """
 
 import functools
@@ -15,19 +15,22 @@ from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
 from coop_direction.network.gate import Gate
-from coop_direction.network.messages import decode_state
+from coop_direction.network.messages import State, decode_state
 from coop_direction.network.parameters import RadioParameters
 from coop_direction.network.pose import Point
-from coop_direction.network.wire import NAME, Kind
+from coop_direction.network.wire import NAME, Envelope, Kind
 from coop_direction.nodes import radio
 from coop_direction.nodes.declare import declare
 from coop_direction.nodes.diagnostics import hear_statuses
+from coop_direction.nodes.goal_markers import goal_markers
 from coop_direction.nodes.lifecycle import Host
 from coop_direction.nodes.map_topic import publish_map
 from coop_direction.nodes.marker_shapes import TOPIC, marker
+from coop_direction.nodes.survey_markers import SurveyMarkers
 from coop_direction.nodes.ticker import Ticker
 from coop_direction.robot.status import Entry, Status
 from coop_direction.settings import setting
+from coop_direction.survey import messages as survey_messages
 from coop_direction.world.maps import read_map
 
 MAX_ROBOTS = 1000
@@ -61,6 +64,7 @@ class MarkerNode:
         self._gate = Gate(parameters, 0)
         self._ticker = Ticker(node, parameters.rate, self._tick)
         self._publisher = node.create_publisher(MarkerArray, TOPIC, 1)
+        self._survey = SurveyMarkers(node, parameters.world_frame)
         hear_statuses(node, self._ticker, MAX_ROBOTS, self._on_diagnostics)
         if parameters.map:
             publish_map(node, read_map(Path(parameters.map)), parameters.world_frame)
@@ -85,10 +89,11 @@ class MarkerNode:
         )
         return robot
 
-    def _on_state(self, name: str, _at: float, payload: bytes) -> None:
-        if state := self._gate.admit(payload, (Kind.STATE,), decode_state, name):
-            robot = self._robots[name]
+    def _on_state(self, name: str, at: float, payload: bytes) -> None:
+        if decoded := self._gate.admit(payload, (Kind.STATE,), _decode, name):
+            robot, (state, samples) = self._robots[name], decoded
             robot.position, robot.radius = state.position, state.radius
+            self._survey.hear(at, state.radius, samples)
 
     def _on_estimate(self, robot: _Robot, message: TwistWithCovarianceStamped) -> None:
         linear = message.twist.twist.linear
@@ -97,6 +102,7 @@ class MarkerNode:
 
     def _tick(self, now: float) -> None:
         self._gate.next_tick()
+        self._survey.update(now)
         if self._publisher.get_subscription_count():
             self._publisher.publish(MarkerArray(markers=list(self._draw(now))))
 
@@ -115,13 +121,13 @@ class MarkerNode:
             color = _SENSING if status.readings else _PLAIN
             yield shape("robots", Marker.SPHERE, [size] * 3, color, index=index, at=at)
             above, color = (
-                (at[0], at[1] + size, at[2] + size),
+                (at[0], at[1] + 1.6 * size, at[2] + size),
                 _WARNING if status.warning else _WHITE,
             )
             label = shape(
                 "names", Marker.TEXT_VIEW_FACING, (0, 0, size), color, index=index, at=above
             )
-            label.text = name
+            label.text = f"{name}\n{status.state}".strip()
             yield label
             if any(robot.estimate):
                 arrow = [(0, 0, 0), [self._parameters.arrow_scale * v for v in robot.estimate]]
@@ -133,6 +139,13 @@ class MarkerNode:
         lines = shape("links", Marker.LINE_LIST, (size / 10, 0, 0), _LINK, points=ends)
         lines.action = Marker.ADD if ends else Marker.DELETE
         yield lines
+        statuses = {name: self._robots[name].status for name in places}
+        yield from goal_markers(self._parameters.world_frame, statuses, size)
+
+
+def _decode(envelope: Envelope) -> tuple[State, tuple[tuple[float, bytes], ...]]:
+    state = decode_state(envelope)
+    return state, survey_messages.decode(state.survey).samples if state.survey else ()
 
 
 def build(host: Host) -> MarkerNode:
