@@ -18,6 +18,7 @@ from coop_direction.errors import InputError, RunError
 from coop_direction.network.parameters import RadioParameters
 from coop_direction.network.wire import MAX_MAGNITUDE, NAME
 from coop_direction.orders.order import Order, Verb
+from coop_direction.world.world import ASIDE
 
 _ORDERS = """\
   go X Y        go to that place, in metres in the world's frame, and stand there
@@ -98,6 +99,8 @@ def _standing(roll: Roll, answers: Answers) -> Iterator[str]:
             yield f"Standing, since not enabled: {listed(names)}. Run `coop-direction enable`."
         elif reason == "off":
             yield f"Standing, since `drive` is off: {listed(names)}."
+        elif reason in ASIDE:
+            yield f"Standing, since {reason}: {listed(names)}."
         elif reason not in ("driving", ""):
             yield f"Standing, with {reason}: {listed(names)}. Run `coop-direction doctor`."
 

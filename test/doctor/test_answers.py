@@ -66,6 +66,7 @@ def test_a_swarm_that_took_the_order_but_may_not_move_is_told_so():
     complete, said = judged(roll_of(a=TOOK._replace(drive="not enabled"), b=TOOK))
     assert complete
     assert said.endswith("Standing, since not enabled: /a. Run `coop-direction enable`.")
+    assert judged(roll_of(a=TOOK._replace(drive="held")))[1].endswith("since held: /a.")
 
 
 def test_a_robot_is_known_by_its_name_or_an_id_that_only_it_can_have():

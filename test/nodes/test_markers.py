@@ -3,6 +3,7 @@
 import cmath
 import itertools
 import math
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +71,7 @@ def test_the_map_the_ground_the_goal_and_the_findings_are_drawn_from_what_a_robo
     batches = itertools.cycle(samples[first::5] for first in range(5))
 
     def say_more():
-        share = survey_messages.encode(0.0, 0, None, next(batches))
+        share = b"\0" + b"".join(struct.pack("<f", -at) + each for at, each in next(batches))
         body = encode_state((0, 0, 0), 2.0, 0.0, 0, b"", b"", share)
         state.data = sender.pack(Kind.STATE, body)
 
