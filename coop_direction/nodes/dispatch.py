@@ -44,8 +44,9 @@ def dispatch(order: Order, word: str, swarm: str, timeout: float) -> Dispatched:
                 first_heard = time.monotonic()
                 continue
             called = time.monotonic() - first_heard > _ROLL_CALL
+            all_found = called and waited > DISCOVERY
             # A name is unknown only once discovery has had its time, or the answers need the rest.
-            overdue = (called and waited > DISCOVERY) or waited > max(timeout / 2, timeout - 3)
+            overdue = all_found or waited > max(timeout / 2, timeout - 3)
             if answers is None:
                 if not order.verb.names_a_robot:
                     answers = Answers(order)
@@ -57,7 +58,7 @@ def dispatch(order: Order, word: str, swarm: str, timeout: float) -> Dispatched:
             answers.note(roll.statuses, roll.unheard)
             if not answers.complete:
                 output.send(answers.order)
-            elif called:
+            elif all_found:
                 break
     return Dispatched(roll, answers, name)
 
