@@ -128,6 +128,17 @@ class MotionParameters(NetworkParameters):
         return min(limits)
 
     @property
+    def room(self) -> float:
+        """How far apart robots like to be when they gather, m. Any nearer, they slow each other."""
+        return min(max(0.4 * self.radius, self.least_radius), 0.6 * self.radius)
+
+    @property
+    def widest(self) -> float:
+        """How far apart robots can drive abreast with some slack in their link, m."""
+        doubt = 2 * self.position_error + 3 * self.max_speed * (self.latency + 1 / self.rate)
+        return max(0.87 * (self.radius - doubt), self.room)
+
+    @property
     def wheel_arm(self) -> float:
         """Half the distance between a differential base's wheels, m."""
         if self.wheel_separation is None:

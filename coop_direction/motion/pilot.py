@@ -22,12 +22,12 @@ class Pilot:
     ) -> None:
         self._drives = parameters.drive
         self._guard = Guard(parameters, name, briefing.floor)
-        self._guide = Guide(parameters, name, briefing, self._guard.standing)
+        self.guide = Guide(parameters, name, briefing, self._guard.standing)
         self._message = share.encode(self._guard.standing)
 
     @property
     def state(self) -> State:
-        return self._guard.state or self._guide.state
+        return self._guard.state or self.guide.state
 
     @property
     def settled(self) -> bool:
@@ -35,8 +35,8 @@ class Pilot:
 
     def steer(self, around: Surroundings) -> Command:
         view = self._guard.look(around)
-        command = self._guard.allow(self._guide.wish(around, view))
-        self._message = share.encode(self._guide.tell(self._guard.tell(), around.pose[:3]))
+        command = self._guard.allow(self.guide.wish(around, view))
+        self._message = share.encode(self.guide.tell(self._guard.tell(), around.pose[:3]))
         return command
 
     def encode(self) -> bytes:
@@ -49,10 +49,10 @@ class Pilot:
         if not self._drives:
             return {}
         values = {
-            "motion": self._guard.activity or self._guide.activity,
+            "motion": self._guard.activity or self.guide.activity,
             "settled": str(self.settled).lower(),
             "silent_robots": str(self._guard.silent_robots),
         }
-        if warning := self._guard.warning() or self._guide.warning():
+        if warning := self._guard.warning() or self.guide.warning():
             values["warning"] = warning
         return values

@@ -22,6 +22,7 @@ _COURSE = struct.Struct("<4d2f")
 _COURSE_HEAD = struct.Struct("<IB")
 _NOTICE = struct.Struct("<2d6f")
 _KEEPS_LINKS, _PARKED, _STALLED, _HAS_ANCHOR, _HAS_TOW, _HAS_COURSE = 1, 2, 4, 8, 16, 32
+_TRAVELLED, _ARRIVED = 64, 128
 _STRAIGHT, _DETOURING = 1, 2
 
 
@@ -65,7 +66,8 @@ class MotionShare(NamedTuple):
     """`lag` is the sender's latency plus one tick. Vectors are in the world frame.
 
     `anchor` leads from the sender to the first place of its formation. `partners` are the
-    short tags of the robots to which it keeps a link.
+    short tags of the robots to which it keeps a link. It has `travelled` once it has been a radius
+    from its start, and has `arrived` while it stands where an order sent it.
     """
 
     velocity: Point
@@ -83,6 +85,8 @@ class MotionShare(NamedTuple):
     notices: tuple[Notice, ...] = ()
     partners: tuple[int, ...] = ()
     course: Course | None = None
+    travelled: bool = False
+    arrived: bool = False
 
 
 def short_tag(name: str) -> int:
@@ -98,6 +102,8 @@ def encode(share: MotionShare) -> bytes:
         | _HAS_ANCHOR * (share.anchor is not None)
         | _HAS_TOW * (share.tow is not None)
         | _HAS_COURSE * (share.course is not None)
+        | _TRAVELLED * share.travelled
+        | _ARRIVED * share.arrived
     )
     body = _HEAD.pack(flags, *share.velocity, *share[1:7])
     body += _COUNT.pack(len(share.partners)) + _PARTNERS[len(share.partners)].pack(*share.partners)
@@ -153,6 +159,8 @@ def decode(body: bytes) -> MotionShare:
         tuple(notices),
         partners,
         course,
+        bool(flags & _TRAVELLED),
+        bool(flags & _ARRIVED),
     )
 
 

@@ -1,6 +1,6 @@
 """What the pilot is given each tick, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,10 +47,35 @@ class Peer(NamedTuple):
 
 
 class Errand(NamedTuple):
-    """The survey's plan, and this robot's `offset` from the sensors' middle, x + iy."""
+    """The survey's plan, and this robot's `offset` from the sensors' middle, x + iy.
+
+    `lane` is what that offset should be on the tour's leg. Once the swarm has been told to leave a
+    source, `onward` is true: the slope then only leads back.
+    """
 
     plan: Plan
     offset: complex
+    lane: complex = 0j
+    onward: bool = False
+
+
+class Summons(NamedTuple):
+    """An order sends the swarm to `place`, x + iy. At `home` each robot has a place of its own."""
+
+    place: complex
+    home: bool = False
+
+
+class Goal(NamedTuple):
+    """The swarm is going to `shared`, and this robot to `own`. Places are x + iy.
+
+    All take one way round walls, unless they go `alone`. One that `gathers` has no fixed places.
+    """
+
+    shared: complex
+    own: complex
+    alone: bool = False
+    gathers: bool = False
 
 
 class Surroundings(NamedTuple):
@@ -61,6 +86,8 @@ class Surroundings(NamedTuple):
     robot's own sensor asks for, in the world frame and as a share of `max_speed`.
     `slack` is how far off the pose may be for now, beyond `position_error`, and `drift` how far
     off for good. A `test` is a move by which the robot checks its position.
+    `order` is the id of the order to the swarm. A `held` robot lets the swarm go on without it, and
+    the robots with the `retired` tags have been taken away.
     """
 
     now: float
@@ -80,3 +107,7 @@ class Surroundings(NamedTuple):
     drift: float = 0.0
     test: PositionTest | None = None
     errand: Errand | None = None
+    order: int = 0
+    summons: Summons | None = None
+    held: bool = False
+    retired: Container[int] = ()

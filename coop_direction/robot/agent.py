@@ -29,7 +29,7 @@ from coop_direction.robot.fieldwork import Fieldwork, terms_of
 from coop_direction.robot.liaison import Liaison
 from coop_direction.robot.navigator import Navigator
 from coop_direction.robot.parameters import RobotParameters
-from coop_direction.robot.status import Status
+from coop_direction.robot.status import Place, Status
 from coop_direction.robot.symptoms import Symptoms, explain
 from coop_direction.sensing.lidar import Scan
 from coop_direction.sensing.position.limits import Doubt
@@ -41,6 +41,7 @@ from coop_direction.sensing.slope.messages import (
 )
 from coop_direction.spectrum.links import LinkReporter
 from coop_direction.survey import messages as survey_messages
+from coop_direction.survey.plan import Remit
 from coop_direction.survey.samples import Finding
 from coop_direction.survey.surveyor import LEAST_BYTES, Surveyor
 
@@ -130,12 +131,16 @@ class RobotAgent:
 
     @property
     def state(self) -> State:
-        return State.POSITION_IN_DOUBT if self._astray else self.pilot.state
+        return self._liaison.stood_down or (
+            State.POSITION_IN_DOUBT if self._astray else self.pilot.state
+        )
 
     def sense_pose(self, now: float, pose: Pose, tilt: float = 0.0) -> None:
         """`tilt` is the body's angle from upright. `self.pose` follows at the next tick."""
         if all(abs(value) <= MAX_MAGNITUDE for value in pose):
-            self.trust.sense(now, pose, tilt, carried=self._disabled(now))
+            self.trust.sense(
+                now, pose, tilt, carried=self._disabled(now) or bool(self._liaison.stood_down)
+            )
             self.pose = self.pose or pose
             self.navigator.locate(now)
         else:
@@ -186,7 +191,9 @@ class RobotAgent:
 
     def take_order(self, now: float, order: Order) -> str | None:
         """Why it is refused, if it is. A repeat changes nothing."""
-        return self._liaison.take(now, order, self.surveyor.finding)
+        refusal = self._liaison.take(now, order, self.surveyor.finding)
+        self.surveyor.leave(self._liaison.kept)
+        return refusal
 
     def take_goal(self, now: float, frame: str, place: complex, stamp: float) -> str | None:
         """As the order `go`. `stamp` is in seconds on the sender's clock, or 0."""
@@ -236,6 +243,8 @@ class RobotAgent:
             return "stale scan"
         if self._disabled(now):
             return "not enabled"
+        if stood_down := self._liaison.stood_down:
+            return stood_down.value
         return _IN_DOUBT if self.navigator.doubt else None
 
     def may_command(self, now: float) -> bool:
@@ -281,6 +290,8 @@ class RobotAgent:
         if lidar := self._lidar.warning(now):
             warnings.insert(0, lidar)
         book, refused = self._liaison.book, self._liaison.refused(now)
+        stood_down, activity = self._liaison.stood_down, motion.pop("motion", "")
+        tour, goal = self.surveyor.plan and self.surveyor.plan.tour, self.pilot.guide.goal
         if refused:
             warnings.append(f"refused the order {refused[0].words}: {refused[1]}")
         return Status(
@@ -302,9 +313,12 @@ class RobotAgent:
             state=self.state.value,
             faulty_sensors=tuple(learning.pop("faulty_sensors", "").split()),
             settled=self.state is State.SETTLED if parameters.drive else None,
-            motion=motion.pop("motion", ""),
+            motion=stood_down.meaning if stood_down else activity,
             finding=self.finding,
             findings=(*self._liaison.kept, *filter(None, [self.surveyor.finding])),
+            goal=None if goal is None else Place(goal.real, goal.imag),
+            covered=tour.covered if tour else math.nan,
+            covered_area=tour.area if tour else math.nan,
             order=book.swarm.words if book.swarm else "",
             orders_taken=tuple(f"{number:08x}" for number in list(book.taken)[-_ANSWERS:]),
             order_refused=refused[0].label if refused else "",
@@ -353,9 +367,16 @@ class RobotAgent:
 
     def _survey(self, now: float, readings: Sequence[Vector]) -> None:
         placed = self.trust.doubt is None and not self.trust.stale(now)
-        self._fieldwork.note(now, self.pose if placed else None, readings)
+        liaison, guide = self._liaison, self.pilot.guide
+        takes_part = liaison.stood_down is None
+        self._fieldwork.note(now, self.pose if placed and takes_part else None, readings)
+        remit = Remit(liaison.order, liaison.away, liaison.kept, guide.seen) if takes_part else None
         error = self.parameters.position_error + self.navigator.drift.allowance
-        self.surveyor.tick(now, self.belief.faulty if self.belief else (), error)
+        self.surveyor.tick(now, self.belief.faulty if self.belief else (), error, remit)
+        self.surveyor.note_leg(liaison.order, guide.sweeps and not self._is_tethered())
+
+    def _is_tethered(self) -> bool:
+        return any(peer.share.parked and peer.share.keeps_links for peer in self._peers)
 
     def _steer(self, now: float, peers: Sequence[Peer]) -> Command:
         if self.pose is None:
@@ -363,7 +384,7 @@ class RobotAgent:
         test = self._position_test(now)
         self._astray = self.navigator.doubt is not None or self.trust.stale(now)
         may_move = self.halt_reason(now) is None
-        belief = self.belief
+        belief, liaison = self.belief, self._liaison
         command = self.pilot.steer(
             Surroundings(
                 now,
@@ -375,14 +396,18 @@ class RobotAgent:
                 peers,
                 self._connectivity.fresh(now),
                 noise=None if belief is None else belief.noise,
-                live=belief is None or belief.live,
+                live=belief.live if belief else self.surveyor.is_fed(now),
                 disputed=belief is not None and belief.disputed,
                 sweep=self._lidar.sweep,
                 probe=self._probe if now - self._probe_at <= self._patience else _NOWHERE,
                 slack=self._slack,
                 drift=self.navigator.drift.allowance,
                 test=test,
-                errand=self._fieldwork.errand(),
+                errand=self._fieldwork.errand(onward=bool(liaison.book.kept)),
+                order=liaison.order,
+                summons=liaison.summons(complex(*self.pose[:2]), self.pilot.guide.home, peers),
+                held=liaison.stood_down is not None,
+                retired=liaison.retired,
             )
         )
         self.trust.note(now, command)

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from coop_direction.learning.rule import Vector
 from coop_direction.motion.floor import FloorPlan
+from coop_direction.motion.guidance.atlas import Atlas
 from coop_direction.motion.steering import Errand
 from coop_direction.network.names import name_id
 from coop_direction.network.pose import Pose
 from coop_direction.robot.parameters import RobotParameters
 from coop_direction.sensing.slope.messages import PERIOD, Sample
 from coop_direction.survey.messages import pack_sample
-from coop_direction.survey.plan import Plan, Terms
+from coop_direction.survey.plan import Plan, Scope, Terms
 from coop_direction.survey.samples import Floats
 from coop_direction.survey.surveyor import Surveyor
 
@@ -33,7 +34,13 @@ def terms_of(parameters: RobotParameters, floor: FloorPlan | None) -> Terms:
     moment = max(PERIOD, _LEAST_TICKS / parameters.rate)
     is_open = functools.partial(_is_open, parameters, floor)
     speed = _PACE * parameters.max_speed
-    return Terms(parameters.radius, moment, speed, is_open, parameters.dimensions == 1)
+    on_a_line, scope = parameters.dimensions == 1, None
+    if parameters.drive and parameters.search and not on_a_line:
+        widest = parameters.widest if parameters.formation == "none" else 0.0
+        scope = Scope(
+            parameters.room, widest, parameters.max_speed, Atlas(parameters, floor).grounds
+        )
+    return Terms(parameters.radius, moment, speed, is_open, on_a_line, scope)
 
 
 class Fieldwork:
@@ -95,13 +102,16 @@ class Fieldwork:
         limit = _SPIKE * median(abs(each - usual) for each in recent) or math.inf
         return [each for each in self._pending if abs(each[1] - usual) <= limit]
 
-    def errand(self) -> Errand | None:
+    def errand(self, onward: bool = False) -> Errand | None:
         """All robots move as the sensors' middle should, each from where it was itself."""
         plan = self._surveyor.plan
         if plan is None or not self._track:
             return None
         if self._errand is None or self._errand.plan is not plan:
-            self._errand = Errand(plan, self._place_at(plan) - plan.middle)
+            offset = lane = self._place_at(plan) - plan.middle
+            if (leg := plan.tour and plan.tour.leg) and self._sensor in leg.lanes:
+                lane = leg.step * (leg.lanes.index(self._sensor) - (len(leg.lanes) - 1) / 2)
+            self._errand = Errand(plan, offset, lane, onward)
         return self._errand
 
     def _place_at(self, plan: Plan) -> complex:

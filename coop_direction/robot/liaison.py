@@ -3,9 +3,13 @@
 import math
 import struct
 import zlib
+from collections.abc import Sequence
 
 from coop_direction.motion.floor import FloorPlan
 from coop_direction.motion.goals import objection
+from coop_direction.motion.guidance.atlas import Atlas
+from coop_direction.motion.states import State
+from coop_direction.motion.steering import Peer, Summons
 from coop_direction.network.names import name_id
 from coop_direction.network.wire import MAX_MAGNITUDE
 from coop_direction.orders.book import MAX_FINDINGS, MAX_NAMED, Book
@@ -14,15 +18,16 @@ from coop_direction.robot.parameters import RobotParameters
 from coop_direction.survey.samples import Finding
 
 _REFUSAL_LIFETIME = 10.0  # seconds for which diagnostics tell of a refusal
+_STOOD_DOWN = {Verb.HOLD: State.HELD, Verb.RETIRE: State.RETIRED}
 
 
 class Liaison:
-    """`home` is where the robot started, if it started with its swarm."""
-
     def __init__(self, parameters: RobotParameters, name: str, floor: FloorPlan | None) -> None:
         self._parameters, self._floor, self._tag = parameters, floor, name_id(name)
         self.book = Book()
-        self.home: complex | None = None
+        self._atlas = Atlas(parameters, floor)
+        self._own: complex | None = None
+        self._rejoined = 0  # the id of the last `release` that is over
         self._refused: tuple[Order, str] | None = None
         self._refused_at = -math.inf
 
@@ -36,6 +41,40 @@ class Liaison:
             if order.place is not None
         )
 
+    @property
+    def stood_down(self) -> State | None:
+        """Whether an order has taken this robot out of the swarm, and how."""
+        order = self.book.named.get(self._tag)
+        return order and _STOOD_DOWN.get(order.verb)
+
+    @property
+    def retired(self) -> list[int]:
+        return [tag for tag, order in self.book.named.items() if order.verb is Verb.RETIRE]
+
+    @property
+    def order(self) -> int:
+        """The id of the order to the swarm, or 0."""
+        return self.book.swarm.id if self.book.swarm else 0
+
+    @property
+    def away(self) -> bool:
+        return self.book.swarm is not None and self.book.swarm.verb in (Verb.GO, Verb.HOME)
+
+    def summons(self, own: complex, home: complex | None, peers: Sequence[Peer]) -> Summons | None:
+        """Where orders send the robot. `home` is where it started, if it started with its swarm."""
+        self._own, order, release = own, self.book.swarm, self.book.named.get(self._tag)
+        if release and release.verb is Verb.RELEASE and release.id != self._rejoined:
+            in_touch = any(peer.linked and peer.share.keeps_links for peer in peers)
+            way = 0.0 if release.place is None else abs(release.place - own)
+            if release.place is not None and not in_touch and way > self._parameters.room:
+                return Summons(release.place)
+            self._rejoined = release.id
+        if order is None or not self.away:
+            return None
+        if order.place is None and home is not None:  # Any robot's start leads all to their own.
+            self.book.merge([order := order._replace(place=home)])
+        return Summons(own if order.place is None else order.place, order.verb is Verb.HOME)
+
     def refused(self, now: float) -> tuple[Order, str] | None:
         """The last order that was refused, and why, unless a neighbour has taken it since."""
         if self._refused is None or now - self._refused_at > _REFUSAL_LIFETIME:
@@ -48,9 +87,7 @@ class Liaison:
             return None
         if cause := self._objection(order, finding):
             return self._refuse(now, order, cause)
-        if order.verb is Verb.HOME:
-            order = order._replace(place=self.home)
-        elif order.verb is Verb.NEXT and finding:
+        if order.verb is Verb.NEXT and finding:
             order = order._replace(place=complex(finding.x, finding.y), radius=finding.radius)
         self.book.issue(order)
         return None
@@ -89,4 +126,6 @@ class Liaison:
                 return f"({x:g}, {y:g}) is no place within {MAX_MAGNITUDE:g} m"
             if cause := objection(self._parameters, self._floor, order.place):
                 return f"({x:g}, {y:g}) {cause}"
+            if self._own is not None and not self._atlas.joins(self._own, order.place):
+                return f"the map shows no way to ({x:g}, {y:g}) that is wide enough"
         return None

@@ -60,6 +60,15 @@ class Map:
             return self.cells.zero + unit * np.sinh(mean), unit * np.cosh(mean) * deviation
         return unit * self.length * mean, unit * self.length * deviation
 
+    def rises(self, places: Floats, others: Floats) -> Floats:
+        """By how many deviations each of `places` stands above each of `others`."""
+        best = self._fits[0]
+        a, b = self._explained(best, places), self._explained(best, others)
+        alike = self._prior.kernel(best.model).field_field(places, others) - a.T @ b
+        doubts = 2 - (a * a).sum(axis=0)[:, None] - (b * b).sum(axis=0) - 2 * alike
+        gaps = (a.T @ best.white)[:, None] - b.T @ best.white
+        return gaps / (best.amplitude * np.sqrt(np.maximum(doubts, 1e-12)))
+
     def draws(self, places: Floats) -> Floats:
         """(places, DRAWS): whole maps, each as likely as the next, up to a level and a unit."""
         odds = np.exp([(fit.evidence - self._fits[0].evidence) / 2 for fit in self._fits])

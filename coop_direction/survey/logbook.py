@@ -22,6 +22,7 @@ CAPACITY = 1000
 
 _NEWS = 32  # samples that may wait to be passed on
 _SQUARE = 1 / 4  # scales
+_TRODDEN = 250_000  # squares of which a sample's place is kept. That is more than any tour covers.
 _LATE = 5.0  # moments, and as many of its own gaps, after which a sensor counts as silent
 
 
@@ -35,6 +36,7 @@ class Logbook:
         self._again: deque[tuple[float, bytes]] = deque(maxlen=_NEWS)
         self.newest: dict[bytes, float] = {}
         self.edits = 0
+        self._trodden: dict[tuple[float, ...], tuple[float, bytes]] = {}
 
     def __len__(self) -> int:
         return len(self._held)
@@ -66,6 +68,10 @@ class Logbook:
     def entries(self) -> list[tuple[float, bytes]]:
         return list(self._held.values())
 
+    def trodden(self) -> list[tuple[float, bytes]]:
+        """One sample from each square in which any has been dropped."""
+        return list(self._trodden.values())
+
     def _thin(self) -> None:
         """Standing still thus never pushes out the way that led there."""
         entries = self.entries()
@@ -77,6 +83,10 @@ class Logbook:
         newer = np.arange(len(order)) - np.maximum.accumulate(starts * np.arange(len(order)))
         kept = np.sort(order[np.lexsort((-times[order], newer))[:CAPACITY]])
         self._held = {entries[index][1][KEY]: entries[index] for index in kept.tolist()}
+        for index in np.setdiff1d(np.flatnonzero(rows["weight"]), kept).tolist():
+            if len(self._trodden) < _TRODDEN:
+                square, entry = tuple(squares[index].tolist()), entries[index]
+                self._trodden[square] = max(entry, self._trodden.get(square, entry))
         sensors = {key[:4] for key in self._held}
         self.newest = {key: time for key, time in self.newest.items() if key in sensors}
 
@@ -90,21 +100,30 @@ def unpack(entries: list[tuple[float, bytes]], moment: float) -> tuple[Samples, 
     times, rows = _tabulate(entries)
     order = np.argsort(times, kind="stable")
     times, rows = times[order], rows[order]
-    tracks, disowned = [], []
+    tracks, disowned = {}, []
     for sensor in np.unique(rows["sensor"]):
         own = rows["sensor"] == sensor
         at = times[own]
         if at[-1] > times[-1] - _LATE * max(moment, at[-1] - at[-min(len(at), 2)]):
-            tracks.append((at, rows["place"][own] + rows["lead"][own]))
+            tracks[int(sensor)] = at, rows["place"][own] + rows["lead"][own]
         if not rows["weight"][own][-1]:
             disowned.append(sensor)
-    time = min(at[-1] for at, _ in tracks)
-    places = np.array([[np.interp(time, at, axis) for axis in track.T] for at, track in tracks])
+    time = min(at[-1] for at, _ in tracks.values())
+    places = [[np.interp(time, at, axis) for axis in track.T] for at, track in tracks.values()]
+    sensors = Sensors(float(time), np.array(places), ids=tuple(tracks))
     used = (rows["weight"] > 0) & ~np.isin(rows["sensor"], disowned)
     axes = 1 + int(2 * np.sum(used & (rows["axes"] == 2)) > used.sum())
+    return _samples(times, rows, axes).where(used & (rows["axes"] == axes)), sensors
+
+
+def unpack_all(entries: list[tuple[float, bytes]]) -> Samples | None:
+    """As they are, for their places and times."""
+    return _samples(*_tabulate(entries), axes=1) if entries else None
+
+
+def _samples(times: np.ndarray, rows: np.ndarray, axes: int) -> Samples:
     columns = rows["place"], rows["value"][:, :axes], rows["weight"].astype(float)
-    samples = Samples(rows["sensor"].astype(np.int64), times, *columns)
-    return samples.where(used & (rows["axes"] == axes)), Sensors(float(time), places)
+    return Samples(rows["sensor"].astype(np.int64), times, *columns)
 
 
 def _tabulate(entries: list[tuple[float, bytes]]) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coop_direction.network.wire import MAX_MAGNITUDE, Reader, WireError, check_numbers
-from coop_direction.survey.plan import Outlook, Plan
+from coop_direction.survey.plan import MAX_LANES, Leg, Outlook, Plan, Tour
 from coop_direction.survey.samples import Finding
 
 SAMPLE = np.dtype(
@@ -32,9 +32,15 @@ KEY = slice(0, 8)
 _SAMPLE = struct.Struct("<2IBH2d2f2d")
 _AGE = struct.Struct("<f")
 _PLAN = struct.Struct("<QBq3f6df")
+_TOUR = struct.Struct("<BIf2d2f")
+_LEG = struct.Struct("<2d3fB")
+_HAS_PLAN, _HAS_TOUR = 1, 2
+_HAS_LEG, _GATHERS, _DONE = 1, 2, 4
 _LARGEST = 10 * MAX_MAGNITUDE
 
 PLAN_BYTES, SAMPLE_BYTES = 1 + _PLAN.size, _AGE.size + _SAMPLE.size
+TOUR_BYTES = _TOUR.size + _LEG.size + 4 * MAX_LANES
+"""The most that a tour adds to a plan."""
 
 
 class Share(NamedTuple):
@@ -53,24 +59,28 @@ def pack_sample(
     return _SAMPLE.pack(sensor, number % 2**32, axes, min(weight, 2**16 - 1), *parts)
 
 
-def encode(
-    now: float, serial: int, plan: Plan | None, samples: Iterable[tuple[float, bytes]]
-) -> bytes:
-    """`samples` are (local time, packed sample)."""
+def encode_plan(now: float, serial: int, plan: Plan | None) -> bytes:
     body = b"\0"
     if plan is not None:
         places = (plan.middle.real, plan.middle.imag, plan.goal.real, plan.goal.imag)
         sent = plan.shifted(-now)
         times = (sent.time, sent.deadline, sent.withdrawn)
-        body = b"\1" + _PLAN.pack(serial, plan.outlook, plan.outvoted, *times, *places, *plan.top)
-    return body + b"".join(_AGE.pack(now - time) + packed for time, packed in samples)
+        body = bytes([_HAS_PLAN | _HAS_TOUR * (sent.tour is not None)])
+        body += _PLAN.pack(serial, plan.outlook, plan.outvoted, *times, *places, *plan.top)
+        body += _packed_tour(sent.tour) if sent.tour else b""
+    return body
+
+
+def encode_samples(now: float, samples: Iterable[tuple[float, bytes]]) -> bytes:
+    """`samples` are (local time, packed sample). They follow the plan."""
+    return b"".join(_AGE.pack(now - time) + packed for time, packed in samples)
 
 
 # Robots that share a process hear the same bytes, so they share the decoding.
 @functools.lru_cache(maxsize=256)
 def decode(body: bytes) -> Share:
     reader, serial, plan = Reader(body), 0, None
-    if reader.take(1) != b"\0":
+    if flags := reader.take(1)[0]:
         serial, outlook, outvoted, *numbers = reader.integers(_PLAN)
         check_numbers(numbers, _LARGEST)
         time, deadline, withdrawn, x, y, east, north, *top = numbers
@@ -78,6 +88,7 @@ def decode(body: bytes) -> Share:
             raise WireError("bad_number")
         places = complex(x, y), complex(east, north)
         plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top), withdrawn, outvoted)
+        plan = plan._replace(tour=_read_tour(reader) if flags & _HAS_TOUR else None)
     samples = []
     while reader.remaining:
         (age,) = reader.numbers(_AGE)
@@ -85,6 +96,32 @@ def decode(body: bytes) -> Share:
             raise WireError("bad_number")
         samples.append((-age, _checked(reader.take(_SAMPLE.size))))
     return Share(serial, plan, tuple(samples))
+
+
+def _packed_tour(tour: Tour) -> bytes:
+    order, since, origin, covered, area, leg, gathers, done = tour
+    flags = _HAS_LEG * (leg is not None) | _GATHERS * gathers | _DONE * done
+    body = _TOUR.pack(flags, order, since, origin.real, origin.imag, covered, min(area, _LARGEST))
+    if leg is None:
+        return body
+    goal, deadline, step, lanes = leg
+    body += _LEG.pack(goal.real, goal.imag, deadline, step.real, step.imag, len(lanes))
+    return body + struct.pack(f"<{len(lanes)}I", *lanes)
+
+
+def _read_tour(reader: Reader) -> Tour:
+    flags, order, since, x, y, covered, area = reader.numbers(_TOUR, _LARGEST)
+    leg = None
+    if flags & _HAS_LEG:
+        east, north, deadline, *step, count = reader.numbers(_LEG, _LARGEST)
+        if count > MAX_LANES:
+            raise WireError("oversized")
+        lanes = reader.integers(struct.Struct(f"<{count}I"))
+        leg = Leg(complex(east, north), deadline, complex(*step), lanes)
+    if not 0 <= covered <= 1 or area < 0:
+        raise WireError("bad_number")
+    gathers, done = bool(flags & _GATHERS), bool(flags & _DONE)
+    return Tour(order, since, complex(x, y), covered, area, leg, gathers, done)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coop_direction.sensing.sweep import NOWHERE, Places
+from coop_direction.survey.ground import Ground
 from coop_direction.survey.samples import Finding, Floats
 
 REACHED = 0.12
@@ -14,6 +16,12 @@ REACHED = 0.12
 
 SWATH = 0.5
 """The share of the link radius round a sample that counts as covered."""
+
+LOCAL = 0.65
+"""The share of the link radius within which two tops are one source."""
+
+MAX_LANES = 12
+"""Sensors that can go abreast. More keep the shape that they have."""
 
 NEVER = -1e9
 """A time before all samples, which still fits the wire."""
@@ -28,6 +36,40 @@ class Outlook(enum.IntEnum):
     SURE = 3  # One fit has placed the top. It takes fresh samples to confirm that.
     FOUND = 4
     DOUBTED = 5  # One fit has failed to bear out the finding. A second withdraws it.
+
+
+class Leg(NamedTuple):
+    """The sensors' middle goes to `goal`, and gives that up at the local time `deadline`.
+
+    The sensors in `lanes` go abreast in that order, a `step` apart. With none, all go together.
+    """
+
+    goal: complex
+    deadline: float
+    step: complex = 0j
+    lanes: tuple[int, ...] = ()
+
+
+class Tour(NamedTuple):
+    """A sweep of the ground, for the `order` with this id, from the local time `since`.
+
+    It has `covered` a share of the ground, which is `area` m². With no bounds, the ground lies
+    round `origin`. There is a `leg` while the map is flat and the tour is not `done`. A swarm that
+    was spread out for one `gathers` before it measures.
+    """
+
+    order: int
+    since: float
+    origin: complex
+    covered: float = 0.0
+    area: float = 0.0
+    leg: Leg | None = None
+    gathers: bool = False
+    done: bool = False
+
+    def shifted(self, seconds: float) -> "Tour":
+        leg = self.leg and self.leg._replace(deadline=self.leg.deadline + seconds)
+        return self._replace(since=_later(self.since, seconds), leg=leg)
 
 
 class Plan(NamedTuple):
@@ -46,12 +88,16 @@ class Plan(NamedTuple):
     top: Finding
     withdrawn: float = NEVER
     outvoted: int = NOBODY
+    tour: Tour | None = None
 
     def shifted(self, seconds: float) -> "Plan":
         """The same plan on a clock that is this far ahead."""
-        withdrawn = self.withdrawn + seconds if self.withdrawn > NEVER else NEVER
-        times = self.time + seconds, self.deadline + seconds
-        return self._replace(time=times[0], deadline=times[1], withdrawn=withdrawn)
+        return self._replace(
+            time=self.time + seconds,
+            deadline=self.deadline + seconds,
+            withdrawn=_later(self.withdrawn, seconds),
+            tour=self.tour and self.tour.shifted(seconds),
+        )
 
     @property
     def center(self) -> complex:
@@ -67,12 +113,25 @@ class Plan(NamedTuple):
         return self.outlook >= Outlook.FOUND and self.goal == self.center
 
 
+class Scope(NamedTuple):
+    """What a swarm that searches can do. Its robots want `room` between them, m.
+
+    Lanes are at most `widest` apart, or 0 if the swarm must keep its shape. `grounds` gives the
+    ground round a place: as the robots were told it, and less what a lidar has seen on it.
+    """
+
+    room: float
+    widest: float
+    top_speed: float
+    grounds: Callable[[complex, Places], tuple[Ground, Ground]]
+
+
 class Terms(NamedTuple):
     """`scale` is the link radius, m, and `moment` the time that a sample covers, s.
 
     A swarm makes good at least `speed`, m/s. `is_open` says which of some places the robots could
     reach from another without going round a wall, as far as they know. Robots `on_a_line` sense
-    and move along x alone.
+    and move along x alone. A swarm with no `scope` does not search.
     """
 
     scale: float
@@ -80,6 +139,24 @@ class Terms(NamedTuple):
     speed: float
     is_open: Callable[[Floats, Floats], NDArray[np.bool_]]
     on_a_line: bool = False
+    scope: Scope | None = None
+
+
+class Remit(NamedTuple):
+    """What a plan must heed besides the samples.
+
+    `order` is the id of the swarm's order, which may send it `away`. It has been told to leave the
+    `kept` findings. `seen` is what a lidar has shown, and `tried` are the goals of its legs.
+    """
+
+    order: int = 0
+    away: bool = False
+    kept: Sequence[Finding] = ()
+    seen: Places = NOWHERE
+    tried: Sequence[complex] = ()
+
+
+UNORDERED = Remit()
 
 
 class Sensors(NamedTuple):
@@ -89,6 +166,11 @@ class Sensors(NamedTuple):
     places: Floats
     error: float = 0.0
     named: Sequence[int] = ()  # as faulty
+    ids: Sequence[int] = ()
+
+    @property
+    def spots(self) -> Places:
+        return as_places(self.places)
 
     @property
     def middle(self) -> complex:
@@ -98,3 +180,11 @@ class Sensors(NamedTuple):
     def spread(self) -> float:
         """Their root mean square distance from the middle, m."""
         return float(np.sqrt(self.places.var(axis=0).sum()))
+
+
+def as_places(pairs: Floats) -> Places:
+    return pairs.astype(complex) @ np.array([1, 1j], complex)
+
+
+def _later(time: float, seconds: float) -> float:
+    return time + seconds if time > NEVER else NEVER

@@ -11,15 +11,29 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from coop_direction.survey import touring
+from coop_direction.survey.basins import prominence
 from coop_direction.survey.cells import pool
 from coop_direction.survey.kriging import Map
-from coop_direction.survey.plan import NEVER, NOBODY, REACHED, Outlook, Plan, Sensors, Terms
-from coop_direction.survey.samples import Floats, Samples
+from coop_direction.survey.plan import (
+    LOCAL,
+    NEVER,
+    NOBODY,
+    REACHED,
+    UNORDERED,
+    Outlook,
+    Plan,
+    Remit,
+    Sensors,
+    Terms,
+    as_places,
+)
+from coop_direction.survey.samples import Finding, Floats, Samples
 from coop_direction.survey.summit import Summit, is_proof, rings, summit
 
 # Lengths are in link radii.
 _NEAR, _WIDE = 0.8, 3.0  # how far round the sensors the top is sought: usually, and on a rough map
-_LOCAL = 0.65  # On a smooth map a top only has to stand above the ground this near it.
+_INSIDE = 0.7  # the share of that ground in which a top is not at its rim
 _SURE, _STILL_SURE = 0.4, 0.68  # the radius that makes a claim, and that keeps one
 _ORBIT = 0.4
 _NEXT_BEARING = cmath.rect(1, math.tau * 0.3)  # Ten legs pass before a place comes again.
@@ -30,12 +44,39 @@ _ROUGH = 0.04
 _CHECKS = 120  # moments between looks at a finding that cannot be checked at rest
 
 
-def revise(last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms) -> Plan:
+def revise(
+    last: Plan | None,
+    samples: Samples,
+    sensors: Sensors,
+    terms: Terms,
+    remit: Remit = UNORDERED,
+    thinned: Samples | None = None,
+) -> Plan:
+    """`thinned` are samples that no longer count for the map, but still cover ground."""
+    tour = touring.resumed(last, sensors, terms, remit)
+    plan = _measure(last, samples, sensors, terms, remit, wary=tour is not None and tour.done)
+    if tour is None:
+        return plan
+    sound = [
+        part.where(~np.isin(part.sensor, sensors.named)) for part in (samples, thinned) if part
+    ]
+    trodden = as_places(np.vstack([part.place[part.time > tour.since] for part in sound]))
+    return plan._replace(tour=touring.tour(tour, plan, trodden, sensors, terms, remit))
+
+
+def _measure(
+    last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms, remit: Remit, wary: bool
+) -> Plan:
+    """A swarm that has covered its ground is `wary`: only proof of a field sets it off again."""
     here = sensors.middle
+    if last and last.finding and (remit.away or abs(last.center - here) > _reach(sensors, terms)):
+        # Samples from elsewhere say nothing against a finding.
+        return last._replace(time=sensors.time, middle=here, goal=last.center)
     samples = samples._replace(place=_allowed(samples.place, here, terms))
     focus = last.center if last and abs(last.center - here) < terms.scale / 2 else here
     samples, chart, outvoted = _trusted(last, samples, sensors.named, focus, terms)
-    top, leads_on = _look(chart, focus, samples, sensors, terms)
+    top, leads_on = _look(chart, focus, samples, sensors, terms, remit.kept)
+    top = top._replace(relief=top.evident) if wary else top
     outlook = _outlook(last, top, terms.scale, leads_on)
     withdrawn = last.withdrawn if last else NEVER
     if last and last.outlook is Outlook.DOUBTED and outlook < Outlook.FOUND:
@@ -89,12 +130,22 @@ def _trusted(
     return trusted, chart, NOBODY
 
 
+def _reach(sensors: Sensors, terms: Terms) -> float:
+    """How far from the sensors' middle a top may lie and still be within the swarm's ground."""
+    return _INSIDE * (_NEAR * terms.scale + sensors.spread / 2)
+
+
 def _look(
-    chart: Map, focus: complex, samples: Samples, sensors: Sensors, terms: Terms
+    chart: Map,
+    focus: complex,
+    samples: Samples,
+    sensors: Sensors,
+    terms: Terms,
+    kept: Sequence[Finding],
 ) -> tuple[Summit, bool]:
     """The top of the ground near the swarm, and whether that lies at its rim."""
     here, scale = sensors.middle, terms.scale
-    reach, local = _NEAR * scale + sensors.spread / 2, _LOCAL * scale
+    reach, local = _reach(sensors, terms) / _INSIDE, LOCAL * scale
     if rough := chart.roughness > _ROUGH:
         reach, local = max(_WIDE * scale, reach), math.inf
     inner = rings(_pairs(focus), scale / 20, 1.5 * reach)
@@ -103,8 +154,10 @@ def _look(
     measured = samples.place
     if terms.on_a_line:  # The field is the same to either side, so a sample stands for those too.
         measured = np.vstack([np.add(measured, (0, side * scale / 3)) for side in (-1, 0, 1)])
-    top = summit(chart, _allowed(places, here, terms), measured, scale, local)
-    return top, abs(complex(*top.center) - here) > 0.7 * reach and not rough
+    places = _allowed(places, here, terms)
+    apart = prominence(chart, places, kept, scale) if kept else None
+    top = summit(chart, places, measured, scale, local, apart)
+    return top, abs(complex(*top.center) - here) > _INSIDE * reach and not rough
 
 
 def _outlook(last: Plan | None, top: Summit, scale: float, leads_on: bool) -> Outlook:
@@ -130,7 +183,7 @@ def _is_shown_since(withdrawn: float, top: Summit, samples: Samples, terms: Term
 def _is_pending(last: Plan, plan: Plan, terms: Terms) -> bool:
     """A check of a finding lasts its whole time, since one odd sample passes for noise."""
     unfinished = plan.finding is not None or abs(last.goal - plan.middle) > REACHED * terms.scale
-    apt = abs(last.goal - plan.center) < max(plan.top.radius, _LOCAL * terms.scale)
+    apt = abs(last.goal - plan.center) < max(plan.top.radius, LOCAL * terms.scale)
     return last.goal != last.center and plan.time < last.deadline and unfinished and apt
 
 
@@ -163,7 +216,7 @@ def _next_goal(
 def _steepest_near(center: complex, samples: Samples, scale: float) -> complex:
     """Only a place that was measured before can show that the readings have changed."""
     places = samples.place @ (1, 1j)
-    near = np.abs(places - center) < _LOCAL * scale
+    near = np.abs(places - center) < LOCAL * scale
     return complex(places[np.argmax(near * np.hypot(*samples.value.T))])
 
 

@@ -17,6 +17,7 @@ _CAUTION, _MOST_CAUTION = 0.5, 0.15
 _EVIDENCE, _PROOF = 8.0, 16.0
 _GONE = 0.06  # of its strength. A source that is switched off fits as one that has faded this far.
 _RELIEF = 4.0  # deviations by which some place must stand above another
+_PROMINENT, _DISTINCT = 5.0, 8.0  # deviations that make a further source worth a look, and certain
 _DEPTH = 0.1  # scales by which scalars must reach past a top, and gradients may stop short of it
 _ROUND = 0.35  # scales from the top, within which no place may lie over a gap from a sample
 _GAP = 0.25  # of the scale, or of the map's length if that is longer
@@ -28,13 +29,15 @@ _WIDENING, _RINGS = 1.4, 16
 class Summit(NamedTuple):
     """`finding` holds the tops of 95% of the map's draws.
 
-    The map has `relief` if it differs from a flat one. The top is `proven` if the field is beyond
-    doubt and samples lie all round it: otherwise it may be just the edge of the measured ground.
+    The map has `relief` if it differs from a flat one, and that is `evident` if beyond doubt. The
+    top is `proven` if samples also lie all round it: otherwise it may be just the edge of the
+    measured ground.
     `promise` is the expected improvement of each of `places` on the highest mean.
     """
 
     finding: Finding
     relief: bool
+    evident: bool
     proven: bool
     places: Floats
     promise: Floats
@@ -53,19 +56,30 @@ def rings(focus: Floats, least: float, most: float) -> Floats:
 
 
 def summit(
-    chart: Map, places: Floats, measured: Floats, scale: float, within: float = math.inf
+    chart: Map,
+    places: Floats,
+    measured: Floats,
+    scale: float,
+    within: float = math.inf,
+    prominence: Floats | None = None,
 ) -> Summit:
     """The highest of `places`. `measured` is where the samples lie.
 
-    Only places `within` a distance of the highest mean are its rivals.
+    Only places `within` a distance of the highest mean are its rivals. Beside other sources, only
+    a place with enough `prominence` can be the top.
     """
     cells = chart.cells.mean.place
     draws = chart.draws(np.vstack([places, cells[:: 1 + len(cells) // 20]]))
     relief = _evidence(chart) > _EVIDENCE and chart.strength > _GONE and _has_relief(draws)
     draws = draws[: len(places)]
     mean = draws.mean(axis=1)
-    center, gaps = places[mean.argmax()], cdist(places, places)
-    rivals = np.where(gaps[mean.argmax(), :, None] <= within, draws, -np.inf)
+    best, evident = int(mean.argmax()), relief and is_proof(chart)
+    if prominence is not None:
+        best = int(np.where(prominence > _PROMINENT, mean, -np.inf).argmax())
+        relief = relief and prominence[best] > _PROMINENT
+        evident = evident and prominence[best] > _DISTINCT
+    center, gaps = places[best], cdist(places, places)
+    rivals = np.where(gaps[best, :, None] <= within, draws, -np.inf)
     chances = np.bincount(rivals.argmax(axis=0), minlength=len(places)) / draws.shape[1]
     np.fill_diagonal(gaps, np.inf)
     # A top between two places is drawn at one of them, and so may be off by half their gap.
@@ -77,9 +91,10 @@ def summit(
     return Summit(
         Finding(float(center[0]), float(center[1]), float(radius)),
         relief,
-        relief and is_proof(chart) and covered and _surrounds(chart, measured - center, scale),
+        evident,
+        evident and covered and _surrounds(chart, measured - center, scale),
         places,
-        np.maximum(draws - draws[mean.argmax()], 0).mean(axis=1),
+        np.maximum(draws - draws[best], 0).mean(axis=1),
     )
 
 

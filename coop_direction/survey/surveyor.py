@@ -6,24 +6,27 @@ its plan has gone stale, each after a wait of its own, as after a death or a spl
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Executor, Future
 
 from coop_direction.network.names import name_id
 from coop_direction.survey import messages
-from coop_direction.survey.logbook import Logbook, unpack
-from coop_direction.survey.plan import REACHED, Outlook, Plan, Terms
+from coop_direction.survey.logbook import Logbook, unpack, unpack_all
+from coop_direction.survey.plan import LOCAL, REACHED, UNORDERED, Leg, Outlook, Plan, Remit, Terms
 from coop_direction.survey.planner import revise
 from coop_direction.survey.samples import Finding
 
 MAX_BYTES = messages.PLAN_BYTES + 8 * messages.SAMPLE_BYTES
-LEAST_BYTES = messages.PLAN_BYTES + 3 * messages.SAMPLE_BYTES
+LEAST_BYTES = messages.PLAN_BYTES + messages.TOUR_BYTES + 3 * messages.SAMPLE_BYTES
 RELAY_TICKS = 3
 """A robot sends at most `MAX_BYTES` once in this many ticks, and a new plan at once."""
 
 _FEWEST = 8  # samples
 _PERIOD, _CALM_PERIOD = 1.5, 3.0  # moments between fits: while the plan steers, and otherwise
 _STALE = 2.0  # of those, and up to twice as many more
+_STARVED = 10.0  # moments
+_TRIED = 256  # legs
 _AUTHOR = 2**32  # A serial is a count of plans times this, plus the boot of the last one's maker.
 
 
@@ -39,6 +42,9 @@ class Surveyor:
         self._patience = _STALE * _CALM_PERIOD * (1 + 2 * (boot % 101) / 101) * terms.moment
         self._planned_at = math.nan
         self._fit: Future[Plan | None] | None = None
+        self._order = 0
+        self._leg: Leg | None = None
+        self._tried: deque[complex] = deque(maxlen=_TRIED)
 
     @property
     def finding(self) -> Finding | None:
@@ -50,27 +56,68 @@ class Surveyor:
             self.plan, self._serial = share.plan.shifted(sent), share.serial
             self._planned_at, self._fit = now, None
 
-    def tick(self, now: float, faulty: Collection[str], position_error: float) -> None:
-        """`faulty` names the robots whose sensors are known to be so."""
+    def tick(
+        self,
+        now: float,
+        faulty: Collection[str],
+        position_error: float,
+        remit: Remit | None = UNORDERED,
+    ) -> None:
+        """`faulty` names the robots whose sensors are known to be so.
+
+        A robot with no `remit` makes no plans, which would only mislead its swarm.
+        """
         self._ticks += 1
-        if self._fit is None and self._is_due(now):
+        if remit and self._fit is None and self._is_due(now):
             self._planned_at, self._edits = now, self.logbook.edits
             ids = [name_id(name) for name in faulty]
-            self._fit = self._start(self.plan, self.logbook.entries(), ids, position_error)
+            self._fit = self._start(self.plan, ids, position_error, remit)
         if self._fit is not None and self._fit.done():
             if plan := self._fit.result():
                 count = (self._serial // _AUTHOR + 1) % _AUTHOR
                 self.plan, self._serial = plan, count * _AUTHOR + self._boot
             self._fit = None
+        if remit:
+            self.leave(remit.kept)
+
+    def leave(self, kept: Sequence[Finding]) -> None:
+        """A finding that the swarm has been told to leave is no longer its claim."""
+        plan = self.plan
+        if plan and plan.finding and kept:
+            gap = min(math.dist(plan.top[:2], finding[:2]) for finding in kept)
+            if gap < LOCAL * self.terms.scale:
+                self.plan = plan._replace(outlook=Outlook.FLAT, goal=plan.middle)
+
+    def note_leg(self, order: int, driven: bool) -> None:
+        """A leg has been tried if the swarm was free to drive it, and did, until it ended."""
+        leg = self.plan and self.plan.tour and self.plan.tour.leg
+        if order != self._order:
+            self._order, self._tried = order, deque(maxlen=_TRIED)
+        last = self._leg
+        # Times are rounded on the wire, so a deadline is only about the same on every hearing.
+        if last and leg and abs(leg.deadline - last.deadline) > self.terms.moment:
+            self._tried.append(last.goal)
+        self._leg = leg if driven else None
+
+    def is_fed(self, now: float) -> bool:
+        """Whether any sensor still gives samples."""
+        return (
+            now - max(self.logbook.newest.values(), default=-math.inf)
+            < _STARVED * self.terms.moment
+        )
 
     def encode(self, now: float, budget: int) -> bytes:
-        room = (min(budget, MAX_BYTES) - messages.PLAN_BYTES) // messages.SAMPLE_BYTES
         relays = self._ticks % RELAY_TICKS == 0 and len(self.logbook) > 0
-        if room < 0 or not (relays or self._sent_serial != self._serial):
+        if not (relays or self._sent_serial != self._serial):
+            return b""
+        head = messages.encode_plan(now, self._serial, self.plan)
+        room = (
+            min(budget, MAX_BYTES) - max(len(head), messages.PLAN_BYTES)
+        ) // messages.SAMPLE_BYTES
+        if room < 0:
             return b""
         self._sent_serial = self._serial
-        samples = self.logbook.to_send(room) if relays else ()
-        return messages.encode(now, self._serial, self.plan, samples)
+        return head + messages.encode_samples(now, self.logbook.to_send(room) if relays else ())
 
     def _is_due(self, now: float) -> bool:
         if len(self.logbook) < _FEWEST or self.logbook.edits == self._edits:
@@ -85,9 +132,11 @@ class Surveyor:
         return now - self._planned_at >= period * self.terms.moment
 
     def _start(
-        self, last: Plan | None, entries: list[tuple[float, bytes]], faulty: list[int], error: float
+        self, last: Plan | None, faulty: list[int], error: float, remit: Remit
     ) -> Future[Plan | None]:
-        terms = self.terms
+        terms, entries = self.terms, self.logbook.entries()
+        remit = remit._replace(tried=tuple(self._tried))
+        trodden = self.logbook.trodden() if terms.scope else []
 
         def fit() -> Plan | None:
             samples, sensors = unpack(entries, terms.moment)
@@ -95,7 +144,8 @@ class Surveyor:
                 return last and last._replace(outlook=Outlook.FLAT)
             if last is not None and sensors.time <= last.time:  # Only fresh samples confirm.
                 return last
-            return revise(last, samples, sensors._replace(error=error, named=faulty), terms)
+            sensors = sensors._replace(error=error, named=faulty)
+            return revise(last, samples, sensors, terms, remit, unpack_all(trodden))
 
         return self._executor.submit(fit) if self._executor else _at_once(fit)
 

@@ -13,7 +13,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
-from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from coop_direction.motion.floor import FloorPlan, distances_to_line
@@ -23,13 +22,13 @@ from coop_direction.motion.safety.silence import Resting
 from coop_direction.motion.safety.walls import BODY, MAPPED, SEEN, Walls
 from coop_direction.motion.steering import Peer
 from coop_direction.sensing.sweep import NOWHERE, RANGE_ERROR, Places, Sweep
+from coop_direction.survey.ground import lattice, steps
 
 SIDES = (56, 112, 280)
 """Nodes along the side of each lattice."""
 
 _SHIFT = 8  # nodes by which a lattice moves at a time, so that robots share the map's part in it
 _SHYNESS = 2.0  # extra cost of a step with walls all round, which keeps a way to the middle
-_MOVES = np.array([1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j])
 
 
 class Ways:
@@ -42,30 +41,37 @@ class Ways:
 
     def to_best(self, penalties: NDArray[np.float64]) -> list[complex]:
         """The way to the place with the least penalty."""
-        steps = [int(self._reached[penalties.argmin()])]
-        while (previous := self._before.item(steps[-1])) >= 0:
-            steps.append(previous)
-        return self._nodes[steps[::-1]].tolist()
+        way = [int(self._reached[penalties.argmin()])]
+        while (previous := self._before.item(way[-1])) >= 0:
+            way.append(previous)
+        return self._nodes[way[::-1]].tolist()
 
 
 class Chart:
-    """`pitch` is the distance between the lattice's nodes, m."""
+    """`pitch` is the distance between the lattice's nodes, m. `seen` are a lidar's points."""
 
-    def __init__(self, parameters: MotionParameters, floor: FloorPlan | None) -> None:
+    def __init__(
+        self, parameters: MotionParameters, floor: FloorPlan | None, pitch: float | None = None
+    ) -> None:
         walls = Walls(parameters, floor)
-        self.pitch = max(parameters.safety_distance / 2, 0.05)
+        self.pitch = pitch or self.pitch_of(parameters)
         self._floor, self._spacing = floor, walls.spacing
         # A way leaves room to move in, and no step of it can jump a wall.
         self._mapped_margin = max(walls.mapped_margin + RANGE_ERROR, self.pitch)
         self._seen_margin = max(walls.seen_margin + RANGE_ERROR, self.pitch)
         self._arena, self._arena_margin = parameters.arena, parameters.wall_distance
-        self._seen = self._bodies = NOWHERE
+        self.seen = self._bodies = NOWHERE
         self._walls, self._body_margin, self._company = walls, 0.0, False
         self._apart = parameters.safety_distance + parameters.position_error
         self._posts = [
             (complex(x, y), r + parameters.wall_distance, OBSTACLE) for x, y, r in parameters.discs
         ]
         self._discs = self._posts
+
+    @staticmethod
+    def pitch_of(parameters: MotionParameters) -> float:
+        """Fine enough to show any door that a robot fits through."""
+        return max(parameters.safety_distance / 2, 0.05)
 
     def note_robots(self, peers: Sequence[Peer], resting: Sequence[Resting]) -> None:
         """Take those that will not move out of the way, with the room that the guard gives them."""
@@ -90,13 +96,13 @@ class Chart:
         self._company = self._company or bool(peers)
         self._bodies = bodies if self._company else NOWHERE
         self._body_margin = self._walls.body_margin(sweep) + RANGE_ERROR
-        near = np.abs(self._seen - sweep.origin) < SIDES[-1] * self.pitch
-        kept = self._seen[near & ~sweep.passes(self._seen, self._seen_margin)]
+        near = np.abs(self.seen - sweep.origin) < SIDES[-1] * self.pitch
+        kept = self.seen[near & ~sweep.passes(self.seen, self._seen_margin)]
         points = np.concatenate([points, kept])
         squares = (points - sweep.origin) * (2 / self.pitch)
         keys = np.floor(squares.real + sweep.origin.real * 2 / self.pitch % 1) * 2**24
         keys += np.floor(squares.imag + sweep.origin.imag * 2 / self.pitch % 1)
-        self._seen = points[np.unique(keys, return_index=True)[1]]
+        self.seen = points[np.unique(keys, return_index=True)[1]]
 
     def is_clear(self, start: complex, end: complex) -> bool:
         """Whether the robot fits all along the line."""
@@ -111,7 +117,7 @@ class Chart:
             gaps = distances_to_line(np.array(centers), start, end) - radii
             if gaps.min() <= 0:
                 return names[gaps.argmin()]
-        known = [(SEEN, self._seen, self._seen_margin), (BODY, self._bodies, self._body_margin)]
+        known = [(SEEN, self.seen, self._seen_margin), (BODY, self._bodies, self._body_margin)]
         if self._floor is not None:
             within = math.ceil(abs(end - start) / 2 + self._mapped_margin)
             points = self._floor.points_near((start + end) / 2, within, self._spacing)
@@ -127,23 +133,26 @@ class Chart:
             shifts = own / (self.pitch * _SHIFT)
             center = complex(round(shifts.real), round(shifts.imag)) * _SHIFT
             corner = (center - (1 + 1j) * (side // 2)) * self.pitch
-            spots, neighbors, lengths, starts = _lattice(side)
-            nodes = corner + spots * self.pitch
-            blocked = self._blocked(nodes, corner, side)
+            nodes = corner + lattice(side)[0] * self.pitch
+            blocked = self.blocked(corner, side)
             prices = 1 + _SHYNESS * ndimage.uniform_filter(blocked.astype(float), 5)
             prices[blocked] = math.inf
-            prices = self.pitch * prices.ravel()
             gaps = np.abs(nodes - own)
             gaps[blocked.ravel()] = math.inf
             home = int(gaps.argmin())
             if gaps[home] > 2 * self._seen_margin:
                 return
-            graph = csr_matrix((lengths * prices[neighbors], neighbors, starts), (side**2,) * 2)
+            graph = steps(self.pitch * prices)
             costs, before = dijkstra(graph, indices=home, return_predecessors=True, limit=1e12)
             yield Ways(nodes, costs, before)
 
-    def _blocked(self, nodes: Places, corner: complex, side: int) -> NDArray[np.bool_]:
-        blocked = _covered((self._seen - corner) / self.pitch, self._seen_margin / self.pitch, side)
+    def near(self, seen: Places, corner: complex, side: int) -> NDArray[np.bool_]:
+        """The nodes of a lattice that are too near a lidar's points."""
+        return _covered((seen - corner) / self.pitch, self._seen_margin / self.pitch, side)
+
+    def blocked(self, corner: complex, side: int) -> NDArray[np.bool_]:
+        """The nodes of a lattice on which the robot does not fit, by row and column."""
+        nodes, blocked = corner + lattice(side)[0] * self.pitch, self.near(self.seen, corner, side)
         if len(self._bodies):
             spots = (self._bodies - corner) / self.pitch
             blocked |= _covered(spots, self._body_margin / self.pitch, side)
@@ -160,18 +169,6 @@ class Chart:
             room = np.minimum.reduce([x - west, y - south, east - x, north - y])
             blocked |= (room < self._arena_margin).reshape(side, side)
         return blocked
-
-
-@functools.lru_cache(maxsize=len(SIDES))
-def _lattice(side: int) -> tuple[Places, NDArray[np.int32], NDArray[np.float64], NDArray[np.int32]]:
-    """The nodes, and the steps between them in the form of a sparse matrix."""
-    rows, columns = np.divmod(np.arange(side * side), side)
-    spots = columns + 1j * rows
-    ends = spots[:, None] + _MOVES
-    inside = (np.minimum(ends.real, ends.imag) >= 0) & (np.maximum(ends.real, ends.imag) < side)
-    neighbors = (ends.imag * side + ends.real)[inside].astype(np.int32)
-    starts = np.append(0, inside.sum(axis=1).cumsum()).astype(np.int32)
-    return spots, neighbors, (inside * np.abs(_MOVES))[inside], starts
 
 
 @functools.lru_cache(maxsize=256)

@@ -33,12 +33,18 @@ _WAITING_TIME = 4.0  # seconds in which an anchor gives in to a robot that canno
 
 
 class Formation:
-    """One robot's view of where the formation is, and its way to its own place."""
+    """One robot's view of where the formation is, and its way to its own place.
+
+    That place lies at `from_middle`, x + iy, from the middle of all the places.
+    """
 
     def __init__(
         self, parameters: MotionParameters, name: str, briefing: Briefing, standing: MotionShare
     ) -> None:
-        self._offset = _own_offset(parameters, name, briefing, standing)
+        places = _places(parameters, name, briefing, standing)
+        self._offset = places[name]
+        middle = sum(complex(x, y) for x, y, _ in places.values()) / len(places)
+        self.from_middle = complex(*self._offset[:2]) - middle
         self._max_speed = parameters.max_speed
         self._flies = parameters.flies
         braking_time = parameters.max_speed / parameters.max_acceleration
@@ -80,10 +86,10 @@ class Formation:
         return limited(plus(cruise, way, 1 / self._arrival_time), self._max_speed)
 
 
-def _own_offset(
+def _places(
     parameters: MotionParameters, name: str, briefing: Briefing, standing: MotionShare
-) -> Point:
-    """This robot's place. `standing` is its share at rest, which gives the room it needs."""
+) -> Mapping[str, Point]:
+    """`standing` is this robot's share at rest, which gives the room it needs."""
     room = parameters.position_error + reach(standing, 1 / parameters.rate)
     nearest, farthest = parameters.safety_distance + room, parameters.radius - room
     if parameters.formation == "file":
@@ -101,7 +107,7 @@ def _own_offset(
         raise InputError(f"{source}: a formation may have at most {MAX_MEMBERS} robots")
     if cause := _fault(tuple(places.values()), nearest, farthest):
         raise InputError(f"{source if parameters.formation_file else 'formation_spacing'}: {cause}")
-    return places[name]
+    return places
 
 
 @functools.lru_cache(maxsize=4)

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 
 from coop_direction.motion.briefing import Briefing
 from coop_direction.motion.guidance.detour import Detour
+from coop_direction.motion.guidance.flock import Flock
 from coop_direction.motion.guidance.formation import Formation
 from coop_direction.motion.guidance.headway import Headway
+from coop_direction.motion.guidance.journey import Journey
 from coop_direction.motion.guidance.reunion import Reunion
 from coop_direction.motion.guidance.route import Route
 from coop_direction.motion.guidance.search import Mode, Search
@@ -23,6 +25,7 @@ from coop_direction.motion.share import MotionShare
 from coop_direction.motion.states import State
 from coop_direction.motion.steering import Surroundings
 from coop_direction.network.pose import Point
+from coop_direction.sensing.sweep import Places
 
 _IN_PLACE = 0.2  # of max_speed; a formation that asks for less is close enough to rest in
 
@@ -37,10 +40,13 @@ class Guide:
         self._stalls = Stalls(limits, name)
         self._headway = Headway(limits)
         self._own = STILL
-        self._search = Search(limits)
         self._reunion = Reunion(limits, name)
         in_formation = limits.drive and limits.formation != "none"
         self._formation = Formation(limits, name, briefing, standing) if in_formation else None
+        flock = Flock(limits, self._route.is_clear)
+        place = self._formation.from_middle if self._formation else None
+        self._journey = Journey(limits, flock, place)
+        self._search = Search(limits, flock, self._journey)
         self._probing = self._halted = False
         self._barriers: Sequence[Barrier] = ()
 
@@ -59,10 +65,29 @@ class Guide:
     def activity(self) -> str:
         if self._stalls.leader:
             return f"giving way to {self._stalls.leader}"
-        return self.state.meaning
+        sweeps = self._search.mode is Mode.SWEEPING and self.state is State.SEARCHING
+        return "sweeping the ground for a signal" if sweeps else self.state.meaning
+
+    @property
+    def sweeps(self) -> bool:
+        return self._search.mode is Mode.SWEEPING and not self._halted
+
+    @property
+    def goal(self) -> complex | None:
+        return self._search.goal and self._search.goal.shared
+
+    @property
+    def home(self) -> complex | None:
+        return self._journey.home
+
+    @property
+    def seen(self) -> Places:
+        return self._route.seen
 
     def wish(self, around: Surroundings, view: View) -> Point:
         limits = self._limits
+        if not view.halted:
+            self._journey.note(complex(*around.pose[:2]), view.peers)
         wish = self._search.step(around, view)
         # A probe only serves the slope, so it has no say once the survey steers.
         probes = any(around.probe) and self._search.mode in (Mode.WAITING, Mode.FOLLOWING)
@@ -77,7 +102,7 @@ class Guide:
                 self._stand_down()
             return STILL
         if not limits.safety_filter:
-            plain = wish if limits.gain is None else self._search.plain(around)
+            plain = wish if limits.gain is None or around.summons else self._search.plain(around)
             return self._with_probe(plain, around.probe)
         return self._among_others(wish, meeting, around, view)
 
@@ -89,6 +114,8 @@ class Guide:
             tow=self._reunion.tow or self._stalls.tow,
             partners=self._reunion.partners,
             course=self._route.course,
+            travelled=self._journey.travelled,
+            arrived=self._search.mode is Mode.ARRIVED,
         )
 
     def warning(self) -> str | None:
@@ -123,23 +150,29 @@ class Guide:
         self, wish: Point, meeting: Point | None, around: Surroundings, view: View
     ) -> Point:
         own, peers, barriers = around.pose[:3], view.peers, view.barriers
-        if self._probing:
+        goal = self._search.goal
+        if meeting and any(meeting):
+            meeting = self._route.steer(meeting, around, view, self._reunion.goal)
+        elif self._probing:
             self._stand_down()
             wish = self._with_probe(wish, around.probe)
         else:
-            wish = self._route.steer(wish, around, view)
-        if self._formation and (self._probing or self._route.detouring):
+            wish = self._route.steer(wish, around, view, goal)
+        homing = around.summons is not None and around.summons.home
+        if self._formation and (self._probing or self._route.detouring or homing):
             self._formation.leave()
         elif self._formation:
             wish = self._formation.steer(own, wish, peers, barriers, view.elapsed)
         wish = meeting or self._stalls.give_way(own, wish, peers, barriers)
-        if self._formation and self._search.mode is Mode.RESTING:
+        if self._formation and self._search.mode in (Mode.RESTING, Mode.ARRIVED):
             wish = wish if math.hypot(*wish) > _IN_PLACE * self._limits.max_speed else STILL
         if barriers:
             wish = self._heeding(around.connectivity, wish)
-            parked = {peer.name for peer in peers if peer.share.parked}
+            parked = {peer.name for peer in peers if peer.share.parked or peer.share.arrived}
             discs = [b for b in barriers if b.kind is Kind.OBSTACLE]
             if self._stalls.jammed and any(b.gap < self._limits.safety_distance for b in discs):
+                parked = {peer.name for peer in peers}
+            if goal and not (goal.gathers or self._route.course):  # Their ways may cross.
                 parked = {peer.name for peer in peers}
             discs += [b for b in barriers if b.kind is Kind.ROBOT and b.name in parked]
             if discs:

@@ -1,9 +1,9 @@
-"""Brings together the parts of a swarm when the robot that joined them falls silent.
+"""Brings together the parts of a swarm when the robot that joined them falls silent, or is held.
 
-Every robot tells its neighbours which links it keeps. When one is given up for dead, those
-partners were all within a radius of it, so each goes towards the place where it was last heard,
-and tows its own part. A partner stops when it can reach all the others in two hops, when it meets
-one that has stopped looking, or after the time that the way can take.
+Every robot tells its neighbours which links it keeps. When one is given up for dead or lets go,
+those partners were all within a radius of it, so each goes towards the place where it was last
+heard, and tows its own part. A partner stops when it can reach all the others in two hops, when it
+meets one that has stopped looking, or after the time that the way can take.
 """
 
 import math
@@ -15,7 +15,7 @@ from coop_direction.motion.safety.barriers import STILL, plus, scaled
 from coop_direction.motion.safety.guard import View
 from coop_direction.motion.safety.lookout import is_kept
 from coop_direction.motion.share import MAX_PARTNERS, Tow, short_tag
-from coop_direction.motion.steering import Peer
+from coop_direction.motion.steering import Goal, Peer
 from coop_direction.network.names import name_id
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Point
@@ -48,13 +48,20 @@ class Reunion:
     def tow(self) -> Tow | None:
         return Tow(name_id(self._losses[0].name), self._left) if self._losses else None
 
+    @property
+    def goal(self) -> Goal | None:
+        place = complex(*self._losses[0].place[:2]) if self._losses else None
+        return None if place is None else Goal(place, place, alone=True)
+
     def step(self, now: float, own: Point, view: View) -> Point | None:
         """The way to the meeting place, while there is anyone to look for."""
         if not self._keeps_links:
             return None
-        if now - self._listed_at >= BEACON_PERIOD:
+        loose = [p for p in view.peers if not p.share.keeps_links]
+        loose = [peer for peer in loose if short_tag(peer.name) in self.partners]
+        if loose or now - self._listed_at >= BEACON_PERIOD:
             self._listed_at, self.partners = now, _partners(own, view.peers)
-        for peer in view.fallen:
+        for peer in (*view.fallen, *loose):
             if self._tag in peer.share.partners:
                 others = frozenset(peer.share.partners) - {self._tag}
                 self._losses.append(_Loss(peer.name, peer.position, others, now))
@@ -76,7 +83,7 @@ class Reunion:
             return False
         reached: set[int] = set()
         for peer in peers:
-            if peer.linked:
+            if peer.linked and peer.share.keeps_links:
                 tag = short_tag(peer.name)
                 done = tag in loss.partners and peer.share.tow is None and not peer.share.parked
                 if peer.name == loss.name or (done and now - loss.at > self._grace):

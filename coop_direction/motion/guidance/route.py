@@ -4,8 +4,9 @@
    waypoint that it knows, and the length of its own way there.
 2. The robot with the shortest way is the front, and moves the waypoint on. Nobody is elected, and
    if the waypoint goes stale the nearest robot moves it, however far away that is.
-3. The front looks along its wish. If that is clear the waypoint lies straight ahead. If not, it
-   lies on the way to the place that gains most along the wish, less a toll on the way's length.
+3. If the swarm has a goal, the waypoint lies on the way there. Otherwise the front looks along its
+   wish. If that is clear the waypoint lies straight ahead. If not, it lies on the way to the place
+   that gains most along the wish, less a toll on the way's length.
 4. If nothing near gains anything for a while, the front picks a goal behind the wall. Each further
    try at one place waits longer, since the source may be on this side.
 5. A goal is kept until it is near, or the wish points away from it. Seeing more only makes a way
@@ -13,6 +14,7 @@
 6. A robot with a clear line to a waypoint that lies straight ahead keeps its own wish. Any other
    takes its cheapest way to the waypoint, as fast as it wished to go.
 7. While anyone is on a detour, and for a while after, all keep the rules of `file`.
+8. A robot that has a lane, or is near its own place, takes its own cheapest way there.
 """
 
 import itertools
@@ -22,14 +24,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from coop_direction.motion.floor import FloorPlan
+from coop_direction.motion.guidance.atlas import Atlas
 from coop_direction.motion.guidance.chart import SIDES, Chart
 from coop_direction.motion.guidance.file import File
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.guard import View
 from coop_direction.motion.safety.walls import BODY, MAPPED, SEEN
 from coop_direction.motion.share import SERIALS, Course, MotionShare
-from coop_direction.motion.steering import Peer, Surroundings
+from coop_direction.motion.steering import Goal, Peer, Surroundings
 from coop_direction.network.pose import Point
+from coop_direction.sensing.sweep import Places
 
 _LEAD = 12  # pitches by which the waypoint is ahead of the front
 _LEAST_LEAD = 0.4  # share of that
@@ -53,7 +57,8 @@ class Route:
         standing: MotionShare,
     ) -> None:
         self._limits, self._floor = parameters, floor
-        self._chart = Chart(parameters, floor)
+        self._chart, self._atlas = Chart(parameters, floor), Atlas(parameters, floor)
+        self._reached = complex(math.inf)  # the last goal that the robot came near
         self._lead = _LEAD * self._chart.pitch
         self._period = min(1.0, self._lead / (4 * parameters.max_speed))
         self._file = File(parameters, name, standing, self._chart.pitch)
@@ -71,6 +76,13 @@ class Route:
     @property
     def detouring(self) -> bool:
         return self.course is not None and self.course.detouring
+
+    @property
+    def seen(self) -> Places:
+        return self._chart.seen
+
+    def is_clear(self, start: complex, end: complex) -> bool:
+        return self._chart.is_clear(start, end)
 
     def leave(self) -> None:
         self.course, self._planned_at = None, -math.inf
@@ -91,10 +103,12 @@ class Route:
         found = [name for name in names if name not in (None, MAPPED)]
         return min(found, key=lambda name: name in (SEEN, BODY), default=None)
 
-    def steer(self, wish: Point, around: Surroundings, view: View) -> Point:
+    def steer(
+        self, wish: Point, around: Surroundings, view: View, goal: Goal | None = None
+    ) -> Point:
         sweep = around.sweep if around.sweep and around.sweep.oriented else None
         wanted = complex(wish[0], wish[1])
-        if not wanted or not (sweep or self._floor):
+        if not wanted or not (sweep or self._floor or (goal and self._limits.obstacles)):
             self.leave()
             return wish
         now, own, peers = around.now, complex(*around.pose[:2]), view.peers
@@ -104,12 +118,20 @@ class Route:
             if sweep:
                 self._chart.note(sweep, peers)
         self._heading += (wanted - self._heading) * min(view.elapsed / _STEADYING, 1.0)
+        if goal and self._goes_alone(own, goal):
+            velocity = self._own_way(now, own, wanted, goal.own)
+            return (velocity.real, velocity.imag, wish[2])
         others = [peer for peer in peers if peer.share.course]
         renewed = self._hear(now, others)
         if self._known is None:
             self._known = Course(0, own, own)
-        if self._is_front(now, others) and (moved := self._move_on(now, own, abs(wanted), others)):
-            self._known, self._known_at, self._chosen, renewed = moved, now, moved, True
+        if self._is_front(now, others):
+            if goal:
+                moved = self._move_toward(now, own, goal.shared, others)
+            else:
+                moved = self._move_on(now, own, abs(wanted), others)
+            if moved:
+                self._known, self._known_at, self._chosen, renewed = moved, now, moved, True
         if self._known.onward > self._lead and self._known.goal != self._last_goal:
             again = abs(self._known.goal - self._last_goal) < self._lead
             self._last_goal, self._attempts = self._known.goal, min(self._attempts * again + 1, 5)
@@ -124,6 +146,25 @@ class Route:
             rounding = len(self._way) > 1
             velocity = self._file.join(around.pose[:3], velocity, self.course, rounding, peers)
         return (velocity.real, velocity.imag, wish[2])
+
+    def _goes_alone(self, own: complex, goal: Goal) -> bool:
+        reach = abs(goal.own - goal.shared) + self._limits.radius / 2
+        if goal.shared != self._reached and not goal.alone:
+            ends = ((goal.own, self._limits.radius), (goal.shared, reach))
+            if not any(abs(end - own) < near and self.is_clear(own, end) for end, near in ends):
+                return False
+            self._reached = goal.shared
+        if self.course:
+            self.leave()
+        return True
+
+    def _own_way(self, now: float, own: complex, wanted: complex, end: complex) -> complex:
+        if now - self._planned_at > self._period:
+            self._planned_at, self._way = now, []
+            if not self.is_clear(own, end):
+                self._way = self._way_to(own, end, self._lead / 2, SIDES[:2])
+            self._rests = _lengths_left([*self._way, end])
+        return self._pursue(own, wanted, end)[0]
 
     def _hear(self, now: float, others: Sequence[Peer]) -> bool:
         """Whether a neighbour has a newer waypoint."""
@@ -143,6 +184,40 @@ class Route:
         nearest = all(left <= peer.share.course.left for peer in others)
         return nearest and (left < 2 * self._lead or age > _STALE)
 
+    def _move_toward(
+        self, now: float, own: complex, goal: complex, others: Sequence[Peer]
+    ) -> Course | None:
+        """The front's next waypoint on the way to a goal, unless another knows more of that way."""
+        known, distance = self._known, abs(goal - own)
+        assert known is not None
+        serial = (known.serial + 1) % SERIALS
+        end = self._atlas.on_the_way(own, goal, SIDES[1] * self._chart.pitch / 3)
+        ahead = own + (goal - own) * min(abs(end - own) / (distance or 1.0), 1.0)
+        if abs(ahead - end) < self._lead and self.is_clear(own, ahead):
+            aim = own + (goal - own) * min(self._lead / (distance or 1.0), 1.0)
+            return Course(serial, aim, goal, straight=True)
+        if not (way := self._way_to(own, end, self._lead / 2, SIDES)):
+            return None
+        if known.goal == goal == end and self._declines(now, way):
+            return None
+        return self._onward(serial, way, goal, others)
+
+    def _declines(self, now: float, way: list[complex]) -> bool:
+        """Seeing more only makes a way longer, so a much shorter one has missed a wall."""
+        known = self._known
+        assert known is not None
+        fresh = now - self._known_at <= 2 * _STALE * self._period and known is not self._chosen
+        if fresh and _lengths_left(way)[0] < known.onward - self._lead:
+            self._declined = known
+        return self._declined is known and fresh
+
+    def _onward(
+        self, serial: int, way: list[complex], goal: complex, others: Sequence[Peer]
+    ) -> Course:
+        left = self.course.left if self.course else 0.0
+        behind = max([0.0, *(left - peer.share.course.left for peer in others)])
+        return self._along(serial, way, self._lead + behind)._replace(goal=goal)
+
     def _move_on(
         self, now: float, own: complex, speed: float, others: Sequence[Peer]
     ) -> Course | None:
@@ -153,14 +228,10 @@ class Route:
         heading = self._heading / abs(self._heading) if self._heading else 1 + 0j
         kept = known.onward and _dot(known.goal - own, heading) > 0
         if kept and (way := self._way_to(own, known.goal, self._lead / 2, SIDES)):
-            lengths, left = _lengths_left(way), self.course.left if self.course else 0.0
-            fresh = now - self._known_at <= 2 * _STALE * self._period
-            if fresh and known is not self._chosen and lengths[0] < known.onward - self._lead:
-                self._declined = known
+            if self._declines(now, way):
                 return None
-            if abs(way[-1] - known.goal) <= self._lead / 2 and lengths[0] > self._lead:
-                behind = max([0.0, *(left - peer.share.course.left for peer in others)])
-                return self._along(serial, way, self._lead + behind)._replace(goal=known.goal)
+            if abs(way[-1] - known.goal) <= self._lead / 2 and _lengths_left(way)[0] > self._lead:
+                return self._onward(serial, way, known.goal, others)
         # The estimate tells only that the source is beyond the middle of the swarm. It may well be
         # on this side of a wall that the front has come to, the more so if the wish is slow.
         offsets = sum(own - complex(*peer.position[:2]) for peer in others)

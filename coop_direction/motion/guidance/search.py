@@ -4,11 +4,14 @@ The decaying update gives the way, and the survey gives the place. Each tick the
 `Event` that holds is looked up in `TRANSITIONS`. With no entry there, the mode stays.
 
     WAITING    stands, and averages readings
+    SWEEPING   covers ground on which nothing has been felt
     FOLLOWING  drives up a clear slope, at `max_speed` or at `gain` times the estimate
     MEASURING  goes to the places that the survey chooses
     CLOSING    goes to the survey's finding
     RESTING    holds its place at the finding, which is what `settled` means
-    GIVEN_UP   stands, since following or measuring for long has shown no source
+    GIVEN_UP   stands, since all the ground, or measuring for long, has shown no source
+    GOING      goes where an order sends it
+    ARRIVED    stands there until the next order
 """
 
 import enum
@@ -16,32 +19,40 @@ import math
 from typing import NamedTuple
 
 from coop_direction.motion.guidance.approach import Approach
+from coop_direction.motion.guidance.flock import Flock
+from coop_direction.motion.guidance.journey import Journey
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.barriers import STILL, limited, scaled
 from coop_direction.motion.safety.guard import View
 from coop_direction.motion.states import State
-from coop_direction.motion.steering import Errand, Surroundings
+from coop_direction.motion.steering import Errand, Goal, Surroundings
 from coop_direction.network.pose import Point
 from coop_direction.sensing import alarms
 from coop_direction.survey.plan import Outlook
 
 
 class Mode(enum.Enum):
-    WAITING, FOLLOWING, MEASURING, CLOSING, RESTING, GIVEN_UP = range(6)
+    WAITING, SWEEPING, FOLLOWING, MEASURING, CLOSING, RESTING, GIVEN_UP, GOING, ARRIVED = range(9)
 
 
 class Event(enum.Enum):
+    ARRIVED = "the robot is where an order sent it"
+    SENT = "an order sends it somewhere"
     DEAF = "no trusted sensor reads"
     THERE = "the swarm stands at the finding"
     FOUND = "the survey has a finding, and the swarm is not there"
-    TIRED = "the swarm has long moved in vain"
+    TIRED = "the swarm has covered its ground, or has long moved in vain"
     SLOPE = "a clear slope leads on, and the map says nothing against it"
     LEAD = "the slope is lost or has turned round, and the map has relief"
     LOST = "the map is flat, but a slope has led the swarm a radius or more"
+    GROUND = "listening has shown nothing, and there is ground left to cover"
     NOTHING = "neither a slope nor the map has shown anything"
 
 
 _ONWARD = {
+    Event.ARRIVED: Mode.ARRIVED,
+    Event.SENT: Mode.GOING,
+    Event.GROUND: Mode.SWEEPING,
     Event.THERE: Mode.RESTING,
     Event.FOUND: Mode.CLOSING,
     Event.SLOPE: Mode.FOLLOWING,
@@ -53,12 +64,8 @@ _UNDER_WAY = _ONWARD | {
     Event.LOST: Mode.MEASURING,
     Event.NOTHING: Mode.WAITING,
 }
-TRANSITIONS = {
+TRANSITIONS = dict.fromkeys(Mode, _UNDER_WAY) | {
     Mode.WAITING: _ONWARD | {Event.TIRED: Mode.GIVEN_UP},
-    Mode.FOLLOWING: _UNDER_WAY,
-    Mode.MEASURING: _UNDER_WAY,
-    Mode.CLOSING: _UNDER_WAY,
-    Mode.RESTING: _UNDER_WAY,
     Mode.GIVEN_UP: _ONWARD,
 }
 
@@ -67,6 +74,16 @@ _BLIND_WAY = 4  # radii that a swarm goes while its map stays flat: a slope may 
 _MEASURING_WAY = 40  # radii
 _MEASURING_PACE = 0.6  # of max_speed, since a slow sensor blurs what it passes
 _LISTENING_TICKS = 50
+_FIRST_LISTENING = 100  # ticks that a slope gets to show itself, before the swarm goes looking
+_STATES = {
+    Mode.SWEEPING: State.SEARCHING,
+    Mode.FOLLOWING: State.FOLLOWING,
+    Mode.MEASURING: State.SEARCHING,
+    Mode.CLOSING: State.FOLLOWING,
+    Mode.RESTING: State.SETTLED,
+    Mode.GOING: State.GOING,
+    Mode.ARRIVED: State.STANDING_BY,
+}
 
 
 class _Slope(NamedTuple):
@@ -79,9 +96,14 @@ class _Slope(NamedTuple):
 
 
 class Search:
-    """`lost_source` is true from when a finding is withdrawn until the next."""
+    """`lost_source` is true from when a finding is withdrawn until the next.
 
-    def __init__(self, parameters: MotionParameters) -> None:
+    `goal` is where the robot is going, if that may lie round a wall.
+    """
+
+    def __init__(self, parameters: MotionParameters, flock: Flock, journey: Journey) -> None:
+        self._flock, self._journey = flock, journey
+        self.goal: Goal | None = None
         self._limits = limits = parameters
         axes = min(limits.dimensions, 3 if limits.flies else 2)
         self._clear = math.sqrt(alarms.chi_square(alarms.SLOPE, axes))
@@ -90,26 +112,42 @@ class Search:
         self.lost_source = self._found = False
         self._in_vain = self._blind = self._followed = 0.0  # radii
         self._coast = 0.0  # metres for which a slope still counts as clear, as its error bar varies
-        self._waited = 0
+        self._waited = self._ticks = self._order = 0
 
     def step(self, around: Surroundings, view: View) -> Point:
         """The velocity to wish for."""
         slope, errand = self._uphill(around), around.errand
         elapsed = 0.0 if view.halted else view.elapsed
-        event = self._event(around, slope, elapsed)
+        own, self.goal = complex(*around.pose[:2]), None
+        self._ticks += not view.halted
+        if around.order != self._order:
+            self._order, self.mode = around.order, Mode.WAITING
+            self._in_vain = self._blind = self._followed = 0.0
+            self._found = self.lost_source = False
+        if around.summons:
+            self.goal = self._journey.goal(around.summons, own, view.peers)
+            there = self._journey.is_there(self.goal, own, view.peers, elapsed)
+            event = Event.ARRIVED if there else Event.SENT
+        else:
+            event = self._event(around, slope, elapsed)
         self.mode = TRANSITIONS[self.mode].get(event, self.mode)
         found = errand is not None and errand.plan.finding is not None
         self.lost_source = not found and (self.lost_source or self._found)
         self._found = found
         velocity = STILL
-        if self.mode is Mode.FOLLOWING and slope:
+        if self.goal:
+            velocity = _level(self._journey.velocity(self.goal, own, view.peers))
+        elif errand and (goal := self._far_goal(errand, around, view)):
+            self.goal, velocity = goal, _level(self._flock.velocity(goal, own, view.peers))
+        elif self.mode is Mode.FOLLOWING and slope:
             velocity = self._follow(slope)
         elif self.mode in (Mode.MEASURING, Mode.CLOSING, Mode.RESTING) and errand:
             velocity = self._go(errand, around, slope)
         elif event is Event.NOTHING and not self._followed:
             velocity = self.plain(around)
         self._coast -= self._limits.max_speed * view.elapsed
-        self._spend(slope, errand, math.hypot(*view.velocity) * elapsed * any(velocity))
+        seeks = any(velocity) and self.mode not in (Mode.SWEEPING, Mode.GOING)
+        self._spend(slope, errand, math.hypot(*view.velocity) * elapsed * seeks)
         self.state = self._state(event, slope, around)
         return velocity
 
@@ -134,22 +172,50 @@ class Search:
 
     def _event(self, around: Surroundings, slope: _Slope | None, elapsed: float) -> Event:
         errand = around.errand
-        if slope is None or not around.live:
+        tour = errand.plan.tour if errand else None
+        if not around.live or (slope is None and tour is None):
             return Event.DEAF
         outlook = errand.plan.outlook if errand else Outlook.FLAT
         if errand and errand.plan.rests:
             own, resting = complex(*around.pose[:2]), self.mode is Mode.RESTING
             there = self._approach.is_there(errand, own, resting, elapsed)
             return Event.THERE if there else Event.FOUND
-        if self._in_vain > _MEASURING_WAY or (outlook is Outlook.FLAT and self._blind > _BLIND_WAY):
-            return Event.TIRED
-        if slope.size > self._clear * slope.noise:
+        if slope and slope.size > self._clear * slope.noise:
             self._coast = self._limits.radius / 2
-        clear = self._coast > 0 and slope.size > 0
+        if slope and not (self._coast > 0 and slope.size > 0 and not (errand and errand.onward)):
+            slope = None
         if errand is None or outlook is Outlook.FLAT:
-            led = errand is not None and self._followed > 1
-            return Event.SLOPE if clear else Event.LOST if led else Event.NOTHING
-        return Event.SLOPE if clear and self._leads_on(slope, errand, around) else Event.LEAD
+            return self._on_flat_ground(errand, clear=slope is not None)
+        if self._in_vain > _MEASURING_WAY:
+            return Event.TIRED
+        leads_on = slope and not (tour and tour.gathers) and self._leads_on(slope, errand, around)
+        return Event.SLOPE if leads_on else Event.LEAD
+
+    def _on_flat_ground(self, errand: Errand | None, clear: bool) -> Event:
+        tour = errand.plan.tour if errand else None
+        tired = self._blind > _BLIND_WAY or self._in_vain > _MEASURING_WAY
+        if tour and tour.done:
+            return Event.TIRED
+        if clear and not tired:
+            return Event.SLOPE
+        if errand and self._followed > 1 and not tired and self.mode is not Mode.SWEEPING:
+            return Event.LOST
+        if tour and tour.leg and self._ticks > _FIRST_LISTENING:
+            return Event.GROUND
+        return Event.TIRED if tired and not tour else Event.NOTHING
+
+    def _far_goal(self, errand: Errand, around: Surroundings, view: View) -> Goal | None:
+        """A leg of the tour, the place to gather after one, or the way back to a finding."""
+        plan, tour, own = errand.plan, errand.plan.tour, complex(*around.pose[:2])
+        if self.mode is Mode.SWEEPING and tour and (leg := tour.leg):
+            if leg.lanes:
+                return self._flock.lane(leg, errand, around.now)
+            return self._flock.gather(leg.goal, own, view.peers)
+        if self.mode in (Mode.MEASURING, Mode.CLOSING) and tour and tour.gathers:
+            return self._flock.gather(plan.goal, own, view.peers)
+        if self.mode is Mode.CLOSING and abs(plan.goal - plan.middle) > self._limits.radius:
+            return Goal(plan.goal, plan.goal + errand.offset)
+        return None
 
     def _leads_on(self, slope: _Slope, errand: Errand, around: Surroundings) -> bool:
         """Near a top the slope always leads back to it, which must not call off a measurement."""
@@ -190,17 +256,19 @@ class Search:
             self._in_vain = self._blind = 0.0
 
     def _state(self, event: Event, slope: _Slope | None, around: Surroundings) -> State:
-        standing = self.mode in (Mode.WAITING, Mode.GIVEN_UP) and slope is not None
+        standing = self.mode not in _STATES and slope is not None
         self._waited = self._waited + 1 if standing else 0
-        if self.mode is Mode.RESTING:
-            return State.SETTLED
-        if self.mode is Mode.MEASURING:
-            return State.SEARCHING
-        if self.mode in (Mode.FOLLOWING, Mode.CLOSING):
-            return State.FOLLOWING
-        if slope is None:
+        if self.mode in _STATES:
+            return _STATES[self.mode]
+        if slope is None and self.mode is Mode.WAITING:
             return State.LISTENING
         if around.disputed and event is not Event.DEAF:
             return State.SENSORS_DISAGREE
-        patient = self._waited < _LISTENING_TICKS and event is not Event.DEAF
-        return State.LISTENING if patient else State.NO_SIGNAL
+        tour = around.errand and around.errand.plan.tour
+        will_search = tour is not None and not tour.done and self.mode is Mode.WAITING
+        patient = (self._waited < _LISTENING_TICKS and slope is not None) or will_search
+        return State.LISTENING if patient and event is not Event.DEAF else State.NO_SIGNAL
+
+
+def _level(velocity: complex) -> Point:
+    return (velocity.real, velocity.imag, 0.0)

@@ -116,7 +116,7 @@ class Guard:
         peers: Sequence[Peer] = ()
         barriers: Sequence[Barrier] = ()
         if limits.safety_filter:
-            peers = self._silent.update(now, around.pose[:3], around.peers)
+            peers = self._silent.update(now, around.pose[:3], around.peers, around.retired)
             self._company = self._company or bool(peers)
             if around.sweep is not self._sweep and around.sweep and around.may_move:
                 self._sweep = around.sweep
@@ -153,7 +153,8 @@ class Guard:
             self._base.velocity,
             *self.standing[1:4],
             self.standing.position_error + around.slack + around.drift,
-            *self.standing[5:8],
+            *self.standing[5:7],
+            keeps_links=self.standing.keeps_links and not around.held,
             parked=not around.may_move,
             notices=self._silent.notices(around.now, around.pose[:3]),
         )

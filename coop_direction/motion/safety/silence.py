@@ -8,7 +8,7 @@ that never heard it also go round it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from coop_direction.motion.parameters import MotionParameters
@@ -62,8 +62,13 @@ class SilentRobots:
     def resting(self) -> list[Resting]:
         return [news for news in self._news.values() if news.spread >= 0]
 
-    def update(self, now: float, own: Point, peers: Sequence[Peer]) -> list[Peer]:
-        """The peers whose positions are fresh, and those that are missing."""
+    def update(
+        self, now: float, own: Point, peers: Sequence[Peer], retired: Container[int] = ()
+    ) -> list[Peer]:
+        """The peers whose positions are fresh, and those that are missing.
+
+        The operator has said that the robots with the `retired` tags were taken away.
+        """
         present, notices, self.fallen = [], [], ()
         for peer in peers:
             held = self._sightings.get(peer.name)
@@ -81,6 +86,7 @@ class SilentRobots:
             present += self._missing(now, own, {peer.name for peer in present})
         if notices or self._news:
             self._revise(now, own, notices)
+            self._news = {tag: news for tag, news in self._news.items() if tag not in retired}
         return present
 
     def look_for(self, now: float, sweep: Sweep, error: float) -> None:

@@ -1,0 +1,66 @@
+"""Moves robots to a shared goal, abreast or gathering round it. Places are x + iy.
+
+Gathering needs no agreement on places: each robot moves as the middle of its own neighbourhood
+should. That keeps the shape of a close swarm, and draws a wide one in.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+from coop_direction.motion.parameters import MotionParameters
+from coop_direction.motion.steering import Errand, Goal, Peer
+from coop_direction.survey.plan import Leg
+
+_LEAD = 0.5  # radii by which a line of robots aims ahead of itself
+_LEAST_PACE = 0.5  # of max_speed
+
+
+class Flock:
+    """`is_clear` says whether a robot fits all along a line, as far as it knows."""
+
+    def __init__(
+        self, parameters: MotionParameters, is_clear: Callable[[complex, complex], bool]
+    ) -> None:
+        self._limits, self._is_clear = parameters, is_clear
+        self._arrival_time = 2 * (parameters.horizon + parameters.latency)
+
+    def sees(self, own: complex, place: complex) -> bool:
+        """Whether no wall lies between. The place itself may be too near one to stand on."""
+        way = place - own
+        short = 2 * self._limits.wall_distance
+        return abs(way) < short or self._is_clear(own, place - short * way / abs(way))
+
+    def gather(self, place: complex, own: complex, peers: Sequence[Peer]) -> Goal:
+        others = [complex(*p.position[:2]) for p in peers if p.linked and p.share.keeps_links]
+        offset = own - (own + sum(others)) / (len(others) + 1)
+        if abs(place - own) < 2 * self._limits.radius and not self.sees(place, place + offset):
+            offset = 0j
+        return Goal(place, place + offset, gathers=True)
+
+    def lane(self, leg: Leg, errand: Errand, now: float) -> Goal:
+        """The aim runs ahead of the sensors' middle, so those in front wait for the rest."""
+        limits, plan = self._limits, errand.plan
+        way = leg.goal - plan.middle
+        lead = _LEAD * limits.radius + limits.max_speed * (now - plan.time)
+        aim = plan.middle + way * min(lead / (abs(way) or 1.0), 1.0)
+        return Goal(leg.goal, aim + errand.lane, alone=True)
+
+    def velocity(self, goal: Goal, own: complex, peers: Sequence[Peer]) -> complex:
+        """It passes those nearer the goal at the side, which makes a huddle of a file."""
+        limits, way = self._limits, goal.own - own
+        if abs(way) < limits.position_error:
+            return 0j
+        # Any slower, and a current could hold the robot still, which looks like a frozen position.
+        speed = max(abs(way) / self._arrival_time, _LEAST_PACE * limits.max_speed)
+        velocity = way * min(speed, limits.max_speed) / abs(way)
+        for peer in peers if goal.gathers else ():
+            offset = complex(*peer.position[:2]) - own
+            if 0 < abs(offset) < limits.room and abs(goal.shared - own - offset) < abs(
+                goal.shared - own
+            ):
+                toward = offset / abs(offset)
+                approach = (velocity - complex(*peer.share.velocity[:2])) / toward
+                excess = approach.real * min(3 * (1 - abs(offset) / limits.room), 1.0)
+                if excess > 0:
+                    velocity += toward * excess * complex(-1, math.copysign(1.0, approach.imag))
+        return velocity * min(1.0, limits.max_speed / (abs(velocity) or 1.0))

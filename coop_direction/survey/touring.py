@@ -1,0 +1,104 @@
+"""Keeps account of the ground that a swarm has covered, and sends it over the rest.
+
+A swarm tours only while its map is flat. Once the map shows anything, it gathers and measures, and
+if that comes to nothing the tour goes on where it stopped.
+"""
+
+import math
+
+import numpy as np
+
+from coop_direction.sensing.sweep import Places
+from coop_direction.survey.ground import Ground, Mask
+from coop_direction.survey.legs import next_leg
+from coop_direction.survey.plan import (
+    NEVER,
+    REACHED,
+    SWATH,
+    Outlook,
+    Plan,
+    Remit,
+    Scope,
+    Sensors,
+    Terms,
+    Tour,
+)
+
+_TRIES = 2  # legs that may end at a place and leave it uncovered, before it is given up
+_SLIVERS = 0.01  # of the ground, which may be left
+_HUDDLE = 0.55  # the spread of n gathered sensors, in rooms times √n
+
+
+def tour(
+    last: Tour | None, plan: Plan, trodden: Places, sensors: Sensors, terms: Terms, remit: Remit
+) -> Tour | None:
+    """`last` is as `resumed` gives it, and `trodden` is where samples lie since it began."""
+    scope = terms.scope
+    if scope is None or last is None:
+        return None
+    if plan.outlook is not Outlook.FLAT or remit.away:
+        huddle = _HUDDLE * scope.room * math.sqrt(len(sensors.places))
+        gathers = (last.gathers or bool(last.leg and last.leg.lanes)) and sensors.spread > huddle
+        return last._replace(leg=None, gathers=gathers)
+    if last.done:
+        return last
+    given, ground = scope.grounds(last.origin, remit.seen)
+    if not ground.free.any():
+        return last._replace(leg=None, done=True)
+    whole = given.joined_to(sensors.spots)
+    fresh = whole & ~_near(given, trodden, terms.scale)
+    area = float(whole.sum() - fresh.sum())
+    last = last._replace(covered=area / max(whole.sum(), 1), area=area * ground.pitch**2)
+    if last.leg and not _is_over(last, ground, fresh, sensors, terms, scope):
+        return last
+    fresh &= ground.joined_to(sensors.spots) & ~_given_up(ground, remit, terms.scale)
+    leg = None
+    if fresh.sum() > _SLIVERS * whole.sum():
+        leg = next_leg(ground, fresh, sensors, terms, scope)
+    return last._replace(leg=leg, gathers=False, done=leg is None)
+
+
+def resumed(last: Plan | None, sensors: Sensors, terms: Terms, remit: Remit) -> Tour | None:
+    """The tour to go on with. Ground is fresh again for an order that follows a finished tour."""
+    if terms.scope is None:
+        return None
+    if last is None or last.tour is None:
+        return Tour(remit.order, NEVER, sensors.middle)
+    tour = last.tour
+    if last.withdrawn > tour.since:  # The source may be anywhere now.
+        return Tour(remit.order, last.withdrawn, sensors.middle, gathers=tour.gathers)
+    if remit.order == tour.order or remit.away:
+        return tour
+    if tour.done:
+        return Tour(remit.order, sensors.time, sensors.middle)
+    return tour._replace(order=remit.order, origin=sensors.middle)
+
+
+def _near(ground: Ground, places: Places, scale: float) -> Mask:
+    """Not through a wall. A place off the lattice covers none of it."""
+    places = places[np.abs(ground.places[ground.footing(places)] - places) < REACHED * 2 * scale]
+    if not len(places):
+        return np.zeros(ground.free.size, bool)
+    return ground.distances(places, SWATH * scale) < math.inf
+
+
+def _given_up(ground: Ground, remit: Remit, scale: float) -> Mask:
+    tries = np.zeros(ground.free.size)
+    for goal in remit.tried:
+        tries += np.abs(ground.places - goal) < SWATH * scale
+    return tries >= _TRIES
+
+
+def _is_over(
+    tour: Tour, ground: Ground, fresh: Mask, sensors: Sensors, terms: Terms, scope: Scope
+) -> bool:
+    """The sensors are further on than their samples say, so a leg ends a little short."""
+    leg = tour.leg
+    assert leg is not None
+    if sensors.time > leg.deadline:
+        return True
+    if leg.lanes:
+        short = REACHED * terms.scale + 2 * scope.top_speed * terms.moment
+        return abs(leg.goal - sensors.middle) < short or set(leg.lanes) != set(sensors.ids)
+    near = np.abs(ground.places - leg.goal) < SWATH * terms.scale / 2
+    return not (near & fresh & ground.free.ravel()).any()
