@@ -49,8 +49,8 @@ class Peer(NamedTuple):
 class Errand(NamedTuple):
     """The survey's plan, and this robot's `offset` from the sensors' middle, x + iy.
 
-    `lane` is what that offset should be on the tour's leg. Once the swarm has been told to leave a
-    source, `onward` is true: the slope then only leads back.
+    `lane` is what that offset should be on the tour's leg. Once the swarm has left a top, by an
+    order or to finish its tour, `onward` is true: the slope then only leads back.
     """
 
     plan: Plan

@@ -292,6 +292,7 @@ class RobotAgent:
         book, refused = self._liaison.book, self._liaison.refused(now)
         stood_down, activity = self._liaison.stood_down, motion.pop("motion", "")
         tour, goal = self.surveyor.plan and self.surveyor.plan.tour, self.pilot.guide.goal
+        tour = tour if tour and (tour.done or self.pilot.guide.has_swept) else None
         if refused:
             warnings.append(f"refused the order {refused[0].words}: {refused[1]}")
         return Status(
@@ -403,7 +404,7 @@ class RobotAgent:
                 slack=self._slack,
                 drift=self.navigator.drift.allowance,
                 test=test,
-                errand=self._fieldwork.errand(onward=bool(liaison.book.kept)),
+                errand=self._fieldwork.errand(has_left=bool(liaison.book.kept)),
                 order=liaison.order,
                 summons=liaison.summons(complex(*self.pose[:2]), self.pilot.guide.home, peers),
                 held=liaison.stood_down is not None,

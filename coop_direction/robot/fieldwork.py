@@ -102,8 +102,11 @@ class Fieldwork:
         limit = _SPIKE * median(abs(each - usual) for each in recent) or math.inf
         return [each for each in self._pending if abs(each[1] - usual) <= limit]
 
-    def errand(self, onward: bool = False) -> Errand | None:
-        """All robots move as the sensors' middle should, each from where it was itself."""
+    def errand(self, has_left: bool = False) -> Errand | None:
+        """All robots move as the sensors' middle should, each from where it was itself.
+
+        The swarm `has_left` a finding if it was ordered on from one.
+        """
         plan = self._surveyor.plan
         if plan is None or not self._track:
             return None
@@ -111,6 +114,7 @@ class Fieldwork:
             offset = lane = self._place_at(plan) - plan.middle
             if (leg := plan.tour and plan.tour.leg) and self._sensor in leg.lanes:
                 lane = leg.step * (leg.lanes.index(self._sensor) - (len(leg.lanes) - 1) / 2)
+            onward = has_left or (plan.tour is not None and plan.tour.aside is not None)
             self._errand = Errand(plan, offset, lane, onward)
         return self._errand
 

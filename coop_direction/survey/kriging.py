@@ -35,12 +35,12 @@ class Map:
         selection = Selection(self._prior)
         fits, self.evidence = selection.run()
         self._fits, self._largest, best = fits[:_MIXED], selection.largest, fits[0]
-        self._scalar = self._prior.axes == 1
+        self.of_scalars = self._prior.axes == 1
         self.length = self._prior.kernel(best.model).length
         self.strength = math.exp(-best.model.value("fade"))
         nugget = NOISES[best.noise] * best.amplitude * math.sqrt(best.model.value("nugget"))
         relief = np.ptp(selection.values[:, best.knee]) + 1e-300
-        self.roughness = float(nugget / relief) if self._scalar else 0.0
+        self.roughness = float(nugget / relief) if self.of_scalars else 0.0
 
     def heights(self, places: Floats) -> tuple[Floats, Floats]:
         """The likeliest model's mean and deviation, in the values' units.
@@ -49,16 +49,24 @@ class Map:
         """
         best, level = self._fits[0], 0.0
         cross = self._explained(best, places)
-        if self._scalar:  # The map is what the average sensor would show, offset and all.
+        if self.of_scalars:  # The map is what the average sensor would show, offset and all.
             sensors = self.cells.shares.shape[1]
             level = (OFFSET + NOISY_OFFSET * NOISES[best.noise] ** 2) / sensors
             cross += level * lapack.dtrtrs(best.factor, np.ones((len(cross), 1)), lower=True)[0]
         mean = cross.T @ best.white
         deviation = best.amplitude * np.sqrt(np.maximum(1 + level - (cross * cross).sum(axis=0), 0))
         unit = self._largest * KNEES[best.knee]
-        if self._scalar:
+        if self.of_scalars:
             return self.cells.zero + unit * np.sinh(mean), unit * np.cosh(mean) * deviation
         return unit * self.length * mean, unit * self.length * deviation
+
+    def sharpness(self, top: Floats, round_it: Floats) -> float:
+        """How far a place stands above the median of others, in deviations of one sample."""
+        best = self._fits[0]
+        heights = self._explained(best, np.vstack([top, round_it])).T @ best.white
+        variances = np.median(self.cells.mean.weight) + best.model.value("nugget")
+        scatter = NOISES[best.noise] * best.amplitude * math.sqrt(variances)
+        return float(heights[0] - np.median(heights[1:])) / scatter
 
     def rises(self, places: Floats, others: Floats) -> Floats:
         """By how many deviations each of `places` stands above each of `others`."""
@@ -86,7 +94,7 @@ class Map:
 
     def _unit(self, fit: Fit) -> float:
         """Makes the models' heights comparable."""
-        length = 1.0 if self._scalar else self._prior.kernel(fit.model).length
+        length = 1.0 if self.of_scalars else self._prior.kernel(fit.model).length
         return length / math.asinh(1 / KNEES[fit.knee])
 
     def _explained(self, fit: Fit, places: Floats) -> Floats:

@@ -32,10 +32,10 @@ KEY = slice(0, 8)
 _SAMPLE = struct.Struct("<2IBH2d2f2d")
 _AGE = struct.Struct("<f")
 _PLAN = struct.Struct("<QBq3f6df")
-_TOUR = struct.Struct("<BIf2d2f")
+_TOUR = struct.Struct("<BIf4d3f")
 _LEG = struct.Struct("<2d3fB")
 _HAS_PLAN, _HAS_TOUR = 1, 2
-_HAS_LEG, _GATHERS, _DONE = 1, 2, 4
+_HAS_LEG, _GATHERS, _DONE, _HAS_ASIDE = 1, 2, 4, 8
 _LARGEST = 10 * MAX_MAGNITUDE
 
 PLAN_BYTES, SAMPLE_BYTES = 1 + _PLAN.size, _AGE.size + _SAMPLE.size
@@ -99,9 +99,11 @@ def decode(body: bytes) -> Share:
 
 
 def _packed_tour(tour: Tour) -> bytes:
-    order, since, origin, covered, area, leg, gathers, done = tour
+    order, since, origin, covered, area, leg, gathers, done, dwelt, aside = tour
     flags = _HAS_LEG * (leg is not None) | _GATHERS * gathers | _DONE * done
-    body = _TOUR.pack(flags, order, since, origin.real, origin.imag, covered, min(area, _LARGEST))
+    flags |= _HAS_ASIDE * (aside is not None)
+    places = (part for place in (origin, aside or 0j) for part in (place.real, place.imag))
+    body = _TOUR.pack(flags, order, since, *places, covered, min(area, _LARGEST), dwelt)
     if leg is None:
         return body
     goal, deadline, step, lanes = leg
@@ -110,7 +112,8 @@ def _packed_tour(tour: Tour) -> bytes:
 
 
 def _read_tour(reader: Reader) -> Tour:
-    flags, order, since, x, y, covered, area = reader.numbers(_TOUR, _LARGEST)
+    flags, order, since, x, y, *top, covered, area, dwelt = reader.numbers(_TOUR, _LARGEST)
+    aside = complex(*top) if flags & _HAS_ASIDE else None
     leg = None
     if flags & _HAS_LEG:
         east, north, deadline, *step, count = reader.numbers(_LEG, _LARGEST)
@@ -121,7 +124,7 @@ def _read_tour(reader: Reader) -> Tour:
     if not 0 <= covered <= 1 or area < 0:
         raise WireError("bad_number")
     gathers, done = bool(flags & _GATHERS), bool(flags & _DONE)
-    return Tour(order, since, complex(x, y), covered, area, leg, gathers, done)
+    return Tour(order, since, complex(x, y), covered, area, leg, gathers, done, dwelt, aside)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -55,7 +55,8 @@ class Tour(NamedTuple):
 
     It has `covered` a share of the ground, which is `area` m². With no bounds, the ground lies
     round `origin`. There is a `leg` while the map is flat and the tour is not `done`. A swarm that
-    was spread out for one `gathers` before it measures.
+    was spread out for one `gathers` before it measures. It has `dwelt` this many seconds on faint
+    tops, and has set the highest `aside`.
     """
 
     order: int
@@ -66,6 +67,8 @@ class Tour(NamedTuple):
     leg: Leg | None = None
     gathers: bool = False
     done: bool = False
+    dwelt: float = 0.0
+    aside: complex | None = None
 
     def shifted(self, seconds: float) -> "Tour":
         leg = self.leg and self.leg._replace(deadline=self.leg.deadline + seconds)

@@ -15,6 +15,7 @@ from coop_direction.survey import touring
 from coop_direction.survey.basins import prominence
 from coop_direction.survey.cells import pool
 from coop_direction.survey.kriging import Map
+from coop_direction.survey.leads import vetted
 from coop_direction.survey.plan import (
     LOCAL,
     NEVER,
@@ -26,6 +27,7 @@ from coop_direction.survey.plan import (
     Remit,
     Sensors,
     Terms,
+    Tour,
     as_places,
 )
 from coop_direction.survey.samples import Finding, Floats, Samples
@@ -54,29 +56,40 @@ def revise(
 ) -> Plan:
     """`thinned` are samples that no longer count for the map, but still cover ground."""
     tour = touring.resumed(last, sensors, terms, remit)
-    plan = _measure(last, samples, sensors, terms, remit, wary=tour is not None and tour.done)
-    if tour is None:
+    here, reach = sensors.middle, _reach(sensors, terms)
+    if last and last.finding and (remit.away or abs(last.center - here) > reach):
+        # Samples from elsewhere say nothing against a finding.
+        plan = last._replace(time=sensors.time, middle=here, goal=last.center, tour=tour)
+    elif last and tour and tour.done and (aside := tour.aside) is not None:
+        tour = tour._replace(aside=aside if abs(aside - here) > reach / 2 else None)
+        plan = last._replace(time=sensors.time, middle=here, goal=aside, tour=tour)
+        plan = plan._replace(outlook=Outlook.UPHILL)
+    else:
+        plan = _measure(last, samples, sensors, terms, remit.kept, tour)
+    if plan.tour is None:
         return plan
     sound = [
         part.where(~np.isin(part.sensor, sensors.named)) for part in (samples, thinned) if part
     ]
-    trodden = as_places(np.vstack([part.place[part.time > tour.since] for part in sound]))
-    return plan._replace(tour=touring.tour(tour, plan, trodden, sensors, terms, remit))
+    trodden = as_places(np.vstack([part.place[part.time > plan.tour.since] for part in sound]))
+    return plan._replace(tour=touring.tour(plan.tour, plan.outlook, trodden, sensors, terms, remit))
 
 
 def _measure(
-    last: Plan | None, samples: Samples, sensors: Sensors, terms: Terms, remit: Remit, wary: bool
+    last: Plan | None,
+    samples: Samples,
+    sensors: Sensors,
+    terms: Terms,
+    kept: Sequence[Finding],
+    tour: Tour | None,
 ) -> Plan:
-    """A swarm that has covered its ground is `wary`: only proof of a field sets it off again."""
     here = sensors.middle
-    if last and last.finding and (remit.away or abs(last.center - here) > _reach(sensors, terms)):
-        # Samples from elsewhere say nothing against a finding.
-        return last._replace(time=sensors.time, middle=here, goal=last.center)
     samples = samples._replace(place=_allowed(samples.place, here, terms))
     focus = last.center if last and abs(last.center - here) < terms.scale / 2 else here
     samples, chart, outvoted = _trusted(last, samples, sensors.named, focus, terms)
-    top, leads_on = _look(chart, focus, samples, sensors, terms, remit.kept)
-    top = top._replace(relief=top.evident) if wary else top
+    top, leads_on = _look(chart, focus, samples, sensors, terms, kept)
+    if tour and last and not last.finding:
+        top, tour = vetted(top, leads_on, chart, tour, sensors.time - last.time, terms)
     outlook = _outlook(last, top, terms.scale, leads_on)
     withdrawn = last.withdrawn if last else NEVER
     if last and last.outlook is Outlook.DOUBTED and outlook < Outlook.FOUND:
@@ -84,10 +97,10 @@ def _measure(
     if outlook is Outlook.SURE and not _is_shown_since(withdrawn, top, samples, terms):
         outlook = Outlook.UNSURE
     if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
-        return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here)
+        return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here, tour=tour)
     finding = top.finding._replace(radius=math.hypot(top.finding.radius, sensors.error))
     center, next_check = complex(*top.center), sensors.time + _CHECKS * terms.moment
-    plan = Plan(outlook, sensors.time, here, center, next_check, finding, withdrawn, outvoted)
+    plan = Plan(outlook, sensors.time, here, center, next_check, finding, withdrawn, outvoted, tour)
     measures = outlook in (Outlook.FLAT, Outlook.UNSURE)
     if last and (measures or (last.finding and plan.finding)) and _is_pending(last, plan, terms):
         return plan._replace(goal=last.goal, deadline=last.deadline)

@@ -22,7 +22,7 @@ _DEPTH = 0.1  # scales by which scalars must reach past a top, and gradients may
 _ROUND = 0.35  # scales from the top, within which no place may lie over a gap from a sample
 _GAP = 0.25  # of the scale, or of the map's length if that is longer
 _BEARINGS = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
-_WAYS = np.column_stack([_BEARINGS.real, _BEARINGS.imag])
+WAYS = np.column_stack([_BEARINGS.real, _BEARINGS.imag])
 _WIDENING, _RINGS = 1.4, 16
 
 
@@ -115,7 +115,7 @@ def _has_relief(draws: Floats) -> bool:
 
 def _surrounds(chart: Map, offsets: Floats, scale: float) -> bool:
     """Beyond its samples a map of scalars sinks to its mean, so their edge looks like a top."""
-    beyond = (offsets @ _WAYS.T).max(axis=0).min()
+    beyond = (offsets @ WAYS.T).max(axis=0).min()
     return bool(beyond > _DEPTH * scale * (1 if chart.cells.mean.value.shape[1] == 1 else -1))
 
 
@@ -124,5 +124,5 @@ def _covers(chart: Map, offsets: Floats, scale: float) -> bool:
 
     Otherwise a track across a narrow ridge looks like a top, and so do tracks along its flanks.
     """
-    gaps = cdist(np.vstack([(0, 0), _ROUND * scale * _WAYS]), offsets).min(axis=1)
+    gaps = cdist(np.vstack([(0, 0), _ROUND * scale * WAYS]), offsets).min(axis=1)
     return bool(gaps.max() < _GAP * max(scale, chart.length))

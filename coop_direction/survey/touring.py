@@ -30,13 +30,12 @@ _HUDDLE = 0.55  # the spread of n gathered sensors, in rooms times √n
 
 
 def tour(
-    last: Tour | None, plan: Plan, trodden: Places, sensors: Sensors, terms: Terms, remit: Remit
-) -> Tour | None:
+    last: Tour, outlook: Outlook, trodden: Places, sensors: Sensors, terms: Terms, remit: Remit
+) -> Tour:
     """`last` is as `resumed` gives it, and `trodden` is where samples lie since it began."""
     scope = terms.scope
-    if scope is None or last is None:
-        return None
-    if plan.outlook is not Outlook.FLAT or remit.away:
+    assert scope is not None
+    if outlook is not Outlook.FLAT or remit.away:
         huddle = _HUDDLE * scope.room * math.sqrt(len(sensors.places))
         gathers = (last.gathers or bool(last.leg and last.leg.lanes)) and sensors.spread > huddle
         return last._replace(leg=None, gathers=gathers)
@@ -48,7 +47,7 @@ def tour(
     whole = given.joined_to(sensors.spots)
     fresh = whole & ~_near(given, trodden, terms.scale)
     area = float(whole.sum() - fresh.sum())
-    last = last._replace(covered=area / max(whole.sum(), 1), area=area * ground.pitch**2)
+    last = last._replace(covered=area / max(int(whole.sum()), 1), area=area * ground.pitch**2)
     if last.leg and not _is_over(last, ground, fresh, sensors, terms, scope):
         return last
     fresh &= ground.joined_to(sensors.spots) & ~_given_up(ground, remit, terms.scale)
@@ -71,7 +70,7 @@ def resumed(last: Plan | None, sensors: Sensors, terms: Terms, remit: Remit) -> 
         return tour
     if tour.done:
         return Tour(remit.order, sensors.time, sensors.middle)
-    return tour._replace(order=remit.order, origin=sensors.middle)
+    return tour._replace(order=remit.order, origin=sensors.middle, aside=None)
 
 
 def _near(ground: Ground, places: Places, scale: float) -> Mask:

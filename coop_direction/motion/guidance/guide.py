@@ -47,7 +47,7 @@ class Guide:
         place = self._formation.from_middle if self._formation else None
         self._journey = Journey(limits, flock, place)
         self._search = Search(limits, flock, self._journey)
-        self._probing = self._halted = False
+        self._probing = self._halted = self.has_swept = False
         self._barriers: Sequence[Barrier] = ()
 
     @property
@@ -94,6 +94,7 @@ class Guide:
         self._barriers, self._probing = view.barriers, probes
         meeting = self._reunion.step(around.now, around.pose[:3], view)
         self._halted, self._own = view.halted, around.pose[:3]
+        self.has_swept |= self.sweeps
         self._headway.note(
             self._own, wish if view.barriers or not view.halted else STILL, view.elapsed
         )

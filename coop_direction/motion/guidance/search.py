@@ -211,7 +211,8 @@ class Search:
             if leg.lanes:
                 return self._flock.lane(leg, errand, around.now)
             return self._flock.gather(leg.goal, own, view.peers)
-        if self.mode in (Mode.MEASURING, Mode.CLOSING) and tour and tour.gathers:
+        gathers = tour and (tour.gathers or (tour.done and tour.aside is not None))
+        if self.mode in (Mode.MEASURING, Mode.CLOSING) and gathers:
             return self._flock.gather(plan.goal, own, view.peers)
         if self.mode is Mode.CLOSING and abs(plan.goal - plan.middle) > self._limits.radius:
             return Goal(plan.goal, plan.goal + errand.offset)
