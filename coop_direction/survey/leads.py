@@ -6,32 +6,42 @@ is set aside, and only a higher or a sharp one breaks the tour again. When the g
 the swarm goes back to the highest. The tour is then over, and it takes proof to set it off again.
 """
 
+import math
+
 import numpy as np
 
 from coop_direction.survey.kriging import Map
-from coop_direction.survey.plan import LOCAL, Terms, Tour
+from coop_direction.survey.plan import LOCAL, Outlook, Plan, Sensors, Terms, Tour
 from coop_direction.survey.summit import WAYS, Summit
 
-_SHARP = 3.0  # deviations of a sample by which a top stands above the ground a radius away
-_DWELL = 20.0  # moments that a faint top gets, since samples from the very top make it sharper
+# Deviations of a sample by which a top stands above the ground a radius away.
+_SHARP, _GENTLE = 3.0, 2.0
+_DWELL = 15.0  # moments on a gentle top, since samples from the very top may make it sharper
+_ON_TOP = 0.5  # radii
+_PROMISING = 1 / 4  # what time counts for, on the way to a top or on one that is nearly sharp
 _HIGHER = 1.0  # deviations of the difference
 
 
 def vetted(
-    top: Summit, at_the_rim: bool, chart: Map, tour: Tour, elapsed: float, terms: Terms
+    top: Summit, chart: Map, last: Plan, tour: Tour, sensors: Sensors, terms: Terms
 ) -> tuple[Summit, Tour]:
-    """The top, with no relief if the tour should go on. `elapsed` is since the last plan, s."""
-    if tour.done:
+    """The top, with no relief if the tour should go on."""
+    if tour.done and not last.finding:
         return top._replace(relief=top.evident), tour
-    if not top.relief or not chart.of_scalars:
+    if not (top.relief and chart.of_scalars) or last.outlook >= Outlook.SURE:
         return top, tour
-    if not at_the_rim and chart.sharpness(top.center, top.center + terms.scale * WAYS) > _SHARP:
+    sharpness = chart.sharpness(top.center, top.center + terms.scale * WAYS)
+    if sharpness > _SHARP:
         return top, tour._replace(dwelt=0.0)
-    place, dwelt = complex(*top.center), tour.dwelt + elapsed * (not at_the_rim)
+    place, rise = complex(*top.center), math.inf
     if tour.aside is not None:
         rise = chart.rises(top.center[None], np.array([[tour.aside.real, tour.aside.imag]])).item()
-        if rise < _HIGHER or abs(place - tour.aside) < LOCAL * terms.scale:
+        same = abs(place - tour.aside) < LOCAL * terms.scale
+        if last.outlook is Outlook.FLAT and (same or rise < _HIGHER):
             return top._replace(relief=False), tour
-    if dwelt > _DWELL * terms.moment:
-        return top._replace(relief=False), tour._replace(aside=place, dwelt=0.0)
-    return top._replace(proven=False), tour._replace(dwelt=dwelt)
+    in_vain = sharpness < _GENTLE and abs(place - sensors.middle) < _ON_TOP * terms.scale
+    dwelt = tour.dwelt + (sensors.time - last.time) * (1.0 if in_vain else _PROMISING)
+    if dwelt < _DWELL * terms.moment:
+        return top._replace(proven=False), tour._replace(dwelt=dwelt)
+    aside = place if rise > 0 else tour.aside
+    return top._replace(relief=False), tour._replace(aside=aside, dwelt=0.0)

@@ -88,8 +88,8 @@ def _measure(
     focus = last.center if last and abs(last.center - here) < terms.scale / 2 else here
     samples, chart, outvoted = _trusted(last, samples, sensors.named, focus, terms)
     top, leads_on = _look(chart, focus, samples, sensors, terms, kept)
-    if tour and last and not last.finding:
-        top, tour = vetted(top, leads_on, chart, tour, sensors.time - last.time, terms)
+    if tour and last:
+        top, tour = vetted(top, chart, last, tour, sensors, terms)
     outlook = _outlook(last, top, terms.scale, leads_on)
     withdrawn = last.withdrawn if last else NEVER
     if last and last.outlook is Outlook.DOUBTED and outlook < Outlook.FOUND:

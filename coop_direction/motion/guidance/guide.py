@@ -47,7 +47,7 @@ class Guide:
         place = self._formation.from_middle if self._formation else None
         self._journey = Journey(limits, flock, place)
         self._search = Search(limits, flock, self._journey)
-        self._probing = self._halted = self.has_swept = False
+        self._probing = self._halted = False
         self._barriers: Sequence[Barrier] = ()
 
     @property
@@ -73,6 +73,10 @@ class Guide:
         return self._search.mode is Mode.SWEEPING and not self._halted
 
     @property
+    def has_swept(self) -> bool:
+        return self._search.swept > 1
+
+    @property
     def goal(self) -> complex | None:
         return self._search.goal and self._search.goal.shared
 
@@ -94,7 +98,6 @@ class Guide:
         self._barriers, self._probing = view.barriers, probes
         meeting = self._reunion.step(around.now, around.pose[:3], view)
         self._halted, self._own = view.halted, around.pose[:3]
-        self.has_swept |= self.sweeps
         self._headway.note(
             self._own, wish if view.barriers or not view.halted else STILL, view.elapsed
         )

@@ -98,7 +98,7 @@ class _Slope(NamedTuple):
 class Search:
     """`lost_source` is true from when a finding is withdrawn until the next.
 
-    `goal` is where the robot is going, if that may lie round a wall.
+    `goal` is where the robot is going, if that may lie round a wall. It has `swept` so many radii.
     """
 
     def __init__(self, parameters: MotionParameters, flock: Flock, journey: Journey) -> None:
@@ -110,7 +110,7 @@ class Search:
         self._approach = Approach(limits)
         self.mode, self.state = Mode.WAITING, State.LISTENING
         self.lost_source = self._found = False
-        self._in_vain = self._blind = self._followed = 0.0  # radii
+        self._in_vain = self._blind = self._followed = self.swept = 0.0  # radii
         self._coast = 0.0  # metres for which a slope still counts as clear, as its error bar varies
         self._waited = self._ticks = self._order = 0
 
@@ -146,8 +146,12 @@ class Search:
         elif event is Event.NOTHING and not self._followed:
             velocity = self.plain(around)
         self._coast -= self._limits.max_speed * view.elapsed
-        seeks = any(velocity) and self.mode not in (Mode.SWEEPING, Mode.GOING)
-        self._spend(slope, errand, math.hypot(*view.velocity) * elapsed * seeks)
+        way = math.hypot(*view.velocity) * elapsed * any(velocity)
+        if self.mode is Mode.SWEEPING:
+            self.swept += way / self._limits.radius
+        elif not around.summons:
+            # Those who sweep may hold back one that does not, which must tire all the same.
+            self._spend(slope, errand, math.hypot(*velocity) * elapsed if self.swept else way)
         self.state = self._state(event, slope, around)
         return velocity
 
@@ -198,7 +202,7 @@ class Search:
             return Event.TIRED
         if clear and not tired:
             return Event.SLOPE
-        if errand and self._followed > 1 and not tired and self.mode is not Mode.SWEEPING:
+        if errand and self._followed > 1 > self.swept and not (tired or errand.onward):
             return Event.LOST
         if tour and tour.leg and self._ticks > _FIRST_LISTENING:
             return Event.GROUND
