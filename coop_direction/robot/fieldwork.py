@@ -112,9 +112,12 @@ class Fieldwork:
             return None
         if self._errand is None or self._errand.plan is not plan:
             offset = lane = self._place_at(plan) - plan.middle
-            if (leg := plan.tour and plan.tour.leg) and self._sensor in leg.lanes:
+            tour = plan.tour
+            if (leg := tour and tour.leg) and self._sensor in leg.lanes:
                 lane = leg.step * (leg.lanes.index(self._sensor) - (len(leg.lanes) - 1) / 2)
-            onward = has_left or (plan.tour is not None and plan.tour.aside is not None)
+            # A slope that is made from scalars can show nothing that their whole map does not.
+            mapped = tour and (tour.aside is not None or (tour.done and self._surveyor.logbook.has_scalars))
+            onward = has_left or bool(mapped)
             self._errand = Errand(plan, offset, lane, onward)
         return self._errand
 

@@ -94,6 +94,10 @@ class _Slope(NamedTuple):
     noise: float
     error: float
 
+    @property
+    def is_certain(self) -> bool:
+        return self.size > _BEYOND_DOUBT * self.error
+
 
 class Search:
     """`lost_source` is true from when a finding is withdrawn until the next.
@@ -189,18 +193,19 @@ class Search:
         if slope and not (self._coast > 0 and slope.size > 0 and not (errand and errand.onward)):
             slope = None
         if errand is None or outlook is Outlook.FLAT:
-            return self._on_flat_ground(errand, clear=slope is not None)
+            return self._on_flat_ground(errand, slope)
         if self._in_vain > _MEASURING_WAY:
             return Event.TIRED
         leads_on = slope and not (tour and tour.gathers) and self._leads_on(slope, errand, around)
         return Event.SLOPE if leads_on else Event.LEAD
 
-    def _on_flat_ground(self, errand: Errand | None, clear: bool) -> Event:
+    def _on_flat_ground(self, errand: Errand | None, slope: _Slope | None) -> Event:
+        """`slope` is given if it is clear."""
         tour = errand.plan.tour if errand else None
         tired = self._blind > _BLIND_WAY or self._in_vain > _MEASURING_WAY
         if tour and tour.done:
-            return Event.TIRED
-        if clear and not tired:
+            return Event.SLOPE if slope and slope.is_certain else Event.TIRED
+        if slope and not tired:
             return Event.SLOPE
         if errand and self._followed > 1 > self.swept and not (tired or errand.onward):
             return Event.LOST
@@ -251,7 +256,7 @@ class Search:
     def _spend(self, slope: _Slope | None, errand: Errand | None, way: float) -> None:
         """Patience comes back on a certain slope, and on the way up a map."""
         outlook, radii = errand and errand.plan.outlook, way / self._limits.radius
-        certain = slope is not None and slope.size > _BEYOND_DOUBT * slope.error
+        certain = slope is not None and slope.is_certain
         self._followed += radii * (self.mode is Mode.FOLLOWING)
         flat = outlook in (None, Outlook.FLAT)
         self._blind = self._blind + radii if flat else self._blind * math.exp(-radii)
