@@ -69,13 +69,15 @@ class Summons(NamedTuple):
 class Goal(NamedTuple):
     """The swarm is going to `shared`, and this robot to `own`. Places are x + iy.
 
-    All take one way round walls, unless they go `alone`. One that `gathers` has no fixed places.
+    All take one way round walls, unless they go `alone`. A swarm that `gathers` has no fixed
+    places, and one that goes `abreast` has its links stretched.
     """
 
     shared: complex
     own: complex
     alone: bool = False
     gathers: bool = False
+    abreast: bool = False
 
 
 class Surroundings(NamedTuple):

@@ -116,7 +116,7 @@ class Fieldwork:
             if (leg := tour and tour.leg) and self._sensor in leg.lanes:
                 lane = leg.step * (leg.lanes.index(self._sensor) - (len(leg.lanes) - 1) / 2)
             # A slope that is made from scalars can show nothing that their whole map does not.
-            mapped = tour and (tour.aside is not None or (tour.done and self._surveyor.logbook.has_scalars))
+            mapped = tour and (tour.aside is not None or (tour.done and self._has_scalar))
             onward = has_left or bool(mapped)
             self._errand = Errand(plan, offset, lane, onward)
         return self._errand

@@ -41,11 +41,6 @@ class Logbook:
     def __len__(self) -> int:
         return len(self._held)
 
-    @property
-    def has_scalars(self) -> bool:
-        """Whether the sample whose turn is next is one."""
-        return any(np.frombuffer(packed, SAMPLE)["axes"] == 1 for _, packed in itertools.islice(self._held.values(), 1))
-
     def add(self, sent: float, samples: Iterable[tuple[float, bytes]]) -> None:
         """Their times count from `sent`."""
         held = self._held

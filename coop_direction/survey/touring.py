@@ -23,8 +23,9 @@ from coop_direction.survey.plan import (
     Terms,
     Tour,
 )
+from coop_direction.survey.samples import Floats
 
-_TRIES = 2  # legs that may end at a place and leave it uncovered, before it is given up
+_TRIES = 2  # legs that may end at a place before it is given up, so that every tour ends
 _SLIVERS = 0.01  # of the ground, which may be left
 _HUDDLE = 0.55  # the spread of n gathered sensors, in rooms times √n
 
@@ -45,15 +46,17 @@ def tour(
     if not ground.free.any():
         return last._replace(leg=None, done=True)
     whole = given.joined_to(sensors.spots)
-    fresh = whole & ~_near(given, trodden, terms.scale)
+    gaps = _gaps(given, trodden, terms.scale)
+    fresh = whole & (gaps > SWATH * terms.scale)
     area = float(whole.sum() - fresh.sum())
     last = last._replace(covered=area / max(int(whole.sum()), 1), area=area * ground.pitch**2)
     if last.leg and not _is_over(last, ground, fresh, sensors, terms, scope):
         return last
-    fresh &= ground.joined_to(sensors.spots) & ~_given_up(ground, remit, terms.scale)
+    spent = _spent(ground, remit, terms.scale)
+    fresh &= ground.joined_to(sensors.spots) & ~spent
     leg = None
     if fresh.sum() > _SLIVERS * whole.sum():
-        leg = next_leg(ground, fresh, sensors, terms, scope)
+        leg = next_leg(ground, np.where(fresh, gaps, 0.0), spent, sensors, terms, scope)
     return last._replace(leg=leg, gathers=False, done=leg is None)
 
 
@@ -73,15 +76,15 @@ def resumed(last: Plan | None, sensors: Sensors, terms: Terms, remit: Remit) -> 
     return tour._replace(order=remit.order, origin=sensors.middle, aside=None)
 
 
-def _near(ground: Ground, places: Places, scale: float) -> Mask:
-    """Not through a wall. A place off the lattice covers none of it."""
+def _gaps(ground: Ground, places: Places, scale: float) -> Floats:
+    """The way to each node from the nearest place. A place off the lattice covers none of it."""
     places = places[np.abs(ground.places[ground.footing(places)] - places) < REACHED * 2 * scale]
     if not len(places):
-        return np.zeros(ground.free.size, bool)
-    return ground.distances(places, SWATH * scale) < math.inf
+        return np.full(ground.free.size, math.inf)
+    return ground.distances(places)
 
 
-def _given_up(ground: Ground, remit: Remit, scale: float) -> Mask:
+def _spent(ground: Ground, remit: Remit, scale: float) -> Mask:
     tries = np.zeros(ground.free.size)
     for goal in remit.tried:
         tries += np.abs(ground.places - goal) < SWATH * scale
@@ -99,5 +102,5 @@ def _is_over(
     if leg.lanes:
         short = REACHED * terms.scale + 2 * scope.top_speed * terms.moment
         return abs(leg.goal - sensors.middle) < short or set(leg.lanes) != set(sensors.ids)
-    near = np.abs(ground.places - leg.goal) < SWATH * terms.scale / 2
-    return not (near & fresh & ground.free.ravel()).any()
+    is_covered = not fresh[ground.nodes(np.array([leg.goal]))].item()
+    return is_covered and abs(leg.goal - sensors.middle) < scope.room + sensors.spread / 2

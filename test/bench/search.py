@@ -28,7 +28,16 @@ from coop_direction.world.scenario_file import load_scenario
 HALL = (0, 0, 30, 20)
 DEPOT = Path(__file__).parents[3] / "shared/faults/scenarios/background.yaml"
 NEAR = 1.5  # metres within which a claim counts
-LIMITS = {"narrow": 600, "counts": 600, "radio": 600, "depot": 900, "none": 900, "three": 1200}
+LIMITS = {
+    "narrow": 600,
+    "counts": 600,
+    "radio": 600,
+    "depot": 900,
+    "none": 900,
+    "empty-depot": 2400,
+    "empty-building": 1200,
+    "three": 1200,
+}
 REST = 60  # seconds for which a swarm with no source must stand
 _SLOW = {"response_time": [2, 5], "gain_error": 0.05, "sensor_bias": 2}
 _SENSORS = {
@@ -41,8 +50,10 @@ _SENSORS = {
 
 
 def scenario(case: str, seed: int) -> Scenario:
-    if case == "depot":
-        return load_scenario(DEPOT, {"seed": seed, "duration": LIMITS[case]})
+    if case.endswith(("depot", "building")):
+        keys = {"seed": seed, "duration": LIMITS[case]}
+        keys |= {"field": {"gradient": [0, 0]}} if case.startswith("empty") else {}
+        return load_scenario(DEPOT if case.endswith("depot") else "building", keys)
     choose = random.Random(f"{case} {seed}")
     start, places = complex(3, choose.uniform(3, 17)), []
     while len(places) < (3 if case == "three" else 1):
@@ -72,7 +83,7 @@ class Lawnmower:
     def __init__(self) -> None:
         self._corners: list[complex] = []
 
-    def __call__(self, ground, fresh, sensors, terms, scope) -> Leg | None:
+    def __call__(self, ground, gaps, spent, sensors, terms, scope) -> Leg:
         edge, (_, _, length, width) = 0.8 * SWATH * terms.scale, HALL
         if not self._corners:
             low = edge + scope.widest * (len(sensors.ids) - 1) / 2
@@ -125,7 +136,7 @@ def tally(case: str, results: list[dict]) -> None:
 
     print(f"{case}, {len(results)} seeds, {np.mean([r['cpu'] for r in results]):.0f} CPU s each")
     print(f"  contact in {count('contact')}, split in {count('split')}")
-    if case == "none":
+    if case == "none" or case.startswith("empty"):
         ends, shares = ([result[key] for result in results] for key in ("end", "covered"))
         print(f"  claimed in {count('claims')}, at rest in no_signal in {count('at_rest')}")
         print(f"  median stop {np.median(ends) - REST:.0f} s, least covered {min(shares):.1%}")

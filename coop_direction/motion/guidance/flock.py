@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from coop_direction.motion.parameters import MotionParameters
+from coop_direction.motion.safety.lookout import is_kept
 from coop_direction.motion.steering import Errand, Goal, Peer
 from coop_direction.survey.plan import Leg
 
@@ -43,24 +44,34 @@ class Flock:
         way = leg.goal - plan.middle
         lead = _LEAD * limits.radius + limits.max_speed * (now - plan.time)
         aim = plan.middle + way * min(lead / (abs(way) or 1.0), 1.0)
-        return Goal(leg.goal, aim + errand.lane, alone=True)
+        return Goal(leg.goal, aim + errand.lane, alone=True, abreast=True)
 
     def velocity(self, goal: Goal, own: complex, peers: Sequence[Peer]) -> complex:
-        """It passes those nearer the goal at the side, which makes a huddle of a file."""
         limits, way = self._limits, goal.own - own
-        if abs(way) < limits.position_error:
-            return 0j
-        # Any slower, and a current could hold the robot still, which looks like a frozen position.
-        speed = max(abs(way) / self._arrival_time, _LEAST_PACE * limits.max_speed)
-        velocity = way * min(speed, limits.max_speed) / abs(way)
-        for peer in peers if goal.gathers else ():
+        velocity = 0j
+        if abs(way) > limits.position_error:
+            # Any slower, and a current could hold the robot still, as if its position had frozen.
+            speed = max(abs(way) / self._arrival_time, _LEAST_PACE * limits.max_speed)
+            velocity = way * min(speed, limits.max_speed) / abs(way)
+        for peer in peers:
             offset = complex(*peer.position[:2]) - own
-            if 0 < abs(offset) < limits.room and abs(goal.shared - own - offset) < abs(
-                goal.shared - own
-            ):
-                toward = offset / abs(offset)
-                approach = (velocity - complex(*peer.share.velocity[:2])) / toward
-                excess = approach.real * min(3 * (1 - abs(offset) / limits.room), 1.0)
-                if excess > 0:
-                    velocity += toward * excess * complex(-1, math.copysign(1.0, approach.imag))
+            if goal.gathers and abs(goal.shared - own - offset) < abs(goal.shared - own):
+                velocity += self._passing(velocity - complex(*peer.share.velocity[:2]), offset)
+            elif goal.abreast and abs(offset) > limits.widest and peer.share.keeps_links:
+                velocity += self._yielding(offset) * is_kept((own.real, own.imag, 0), peer, peers)
         return velocity * min(1.0, limits.max_speed / (abs(velocity) or 1.0))
+
+    def _passing(self, relative: complex, offset: complex) -> complex:
+        """Passes one that is nearer the goal at the side, which makes a huddle of a file."""
+        if not 0 < (closeness := 1 - abs(offset) / self._limits.room) < 1:
+            return 0j
+        toward = offset / abs(offset)
+        approach = relative / toward
+        excess = max(approach.real, 0.0) * min(3 * closeness, 1.0)
+        return toward * excess * complex(-1, math.copysign(1.0, approach.imag))
+
+    def _yielding(self, offset: complex) -> complex:
+        """Gives slack to the next lane, whose robot may have to go round a post."""
+        limits = self._limits
+        strain = (abs(offset) - limits.widest) / (limits.radius - limits.widest)
+        return limits.max_speed * min(max(4 * strain - 0.5, 0.0), 1.5) * offset / abs(offset)
