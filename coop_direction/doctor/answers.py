@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from coop_direction.motion.states import State
 from coop_direction.network.names import name_id
-from coop_direction.orders.order import Order, Verb
+from coop_direction.orders.order import Order, Verb, label_of
 from coop_direction.robot.status import Status
 
 
@@ -36,11 +35,12 @@ class Answers:
                 self.refused.pop(name, None)
             elif status.order_refused == label and name not in self.took:
                 self.refused[name] = status.refusal or "no cause was given"
-        expected = {name for name in (*statuses, *unheard) if self._expects(name, statuses)}
+        retired = {label for status in statuses.values() for label in status.retired}
+        expected = {name for name in (*statuses, *unheard) if self._expects(name, retired)}
         self.silent = expected - self.took - self.refused.keys()
 
-    def _expects(self, name: str, statuses: Mapping[str, Status]) -> bool:
+    def _expects(self, name: str, retired: set[str]) -> bool:
         order = self.order
         if order.verb.names_a_robot and order.robot == name_id(name):
             return order.verb is not Verb.RETIRE
-        return name not in statuses or statuses[name].state != State.RETIRED
+        return label_of(name_id(name)) not in retired

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from coop_direction.motion.states import State
+from coop_direction.network.names import name_id
+from coop_direction.orders.order import label_of
 from coop_direction.robot.status import Status
 
 GOAL = "/swarm/goal"
@@ -65,7 +66,8 @@ class Snapshot:
 
     def without_retired(self) -> "Snapshot":
         """A retired robot may be carried off, or lose its drivers, and nothing is wrong."""
-        gone = {name for name, robot in self.newest.items() if robot.last.state == State.RETIRED}
+        retired = {label for robot in self.newest.values() for label in robot.last.retired}
+        gone = {name for name in self.names if label_of(name_id(name)) in retired}
         return replace(
             self,
             robots=[process for process in self.robots if process.name not in gone],

@@ -128,6 +128,12 @@ class MotionParameters(NetworkParameters):
         return min(limits)
 
     @property
+    def searches(self) -> bool:
+        """A robot that senses one axis keeps to it, and the paper's plain motion is left plain."""
+        plain = self.gain is not None and not self.safety_filter
+        return self.drive and self.search and self.dimensions > 1 and not plain
+
+    @property
     def room(self) -> float:
         """How far apart robots like to be when they gather, m. Any nearer, they slow each other."""
         return min(max(0.4 * self.radius, self.least_radius), 0.6 * self.radius)

@@ -39,14 +39,18 @@ class Order(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The id as diagnostics give it."""
-        return f"{self.id:08x}"
+        return label_of(self.id)
 
     @property
     def words(self) -> str:
         if self.verb is Verb.GO and self.place is not None:
             return f"go {self.place.real:g} {self.place.imag:g}"
         return self.verb.word
+
+
+def label_of(number: int) -> str:
+    """An order's id or a robot's `name_id`, as diagnostics give it."""
+    return f"{number:08x}"
 
 
 def rendezvous(name: str, places: Mapping[str, complex]) -> complex | None:

@@ -24,7 +24,7 @@ from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender, WireError, unpack
 from coop_direction.orders import messages as order_messages
-from coop_direction.orders.order import Order
+from coop_direction.orders.order import Order, label_of
 from coop_direction.robot.fieldwork import Fieldwork, terms_of
 from coop_direction.robot.liaison import Liaison
 from coop_direction.robot.navigator import Navigator
@@ -321,7 +321,8 @@ class RobotAgent:
             covered=tour.covered if tour else math.nan,
             covered_area=tour.area if tour else math.nan,
             order=book.swarm.words if book.swarm else "",
-            orders_taken=tuple(f"{number:08x}" for number in list(book.taken)[-_ANSWERS:]),
+            orders_taken=tuple(map(label_of, list(book.taken)[-_ANSWERS:])),
+            retired=tuple(map(label_of, self._liaison.retired)),
             order_refused=refused[0].label if refused else "",
             refusal=refused[1] if refused else "",
             boot=self._boot,

@@ -35,7 +35,7 @@ def terms_of(parameters: RobotParameters, floor: FloorPlan | None) -> Terms:
     is_open = functools.partial(_is_open, parameters, floor)
     speed = _PACE * parameters.max_speed
     on_a_line, scope = parameters.dimensions == 1, None
-    if parameters.drive and parameters.search and not on_a_line:
+    if parameters.searches:
         widest = parameters.widest if parameters.formation == "none" else 0.0
         scope = Scope(
             parameters.room, widest, parameters.max_speed, Atlas(parameters, floor).grounds

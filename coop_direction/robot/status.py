@@ -30,7 +30,7 @@ class Status(NamedTuple):
 
     `finding` is the last of `findings`. `covered` is a share of the ground to be searched, and
     `covered_area` the same in m². `order` is the one to the swarm that stands. `orders_taken` and
-    `order_refused` are `Order.label`s, and `refusal` says why.
+    `order_refused` are `Order.label`s, and `refusal` says why. `retired` has `label_of` robots.
 
     `warning` becomes the entry's message and raises its level. `details` are further keys, as
     the update rule and the pilot word them. They are for people, and are not read back.
@@ -64,6 +64,7 @@ class Status(NamedTuple):
     orders_taken: tuple[str, ...] = ()
     order_refused: str = ""
     refusal: str = ""
+    retired: tuple[str, ...] = ()
     boot: int | None = None
     position_source: str = ""
     cmd_vel_stamped: bool = False

@@ -68,7 +68,7 @@ def next_leg(
     scale, distances = terms.scale, ground.distances(sensors.spots)
     fresh = _patches(ground, gaps, distances, scale)
     options = _together(fresh, distances[fresh.nodes], sensors, scale)
-    if 1 < len(sensors.ids) <= MAX_LANES and scope.widest:
+    if len(sensors.ids) <= MAX_LANES and scope.widest:
         goals = ground.places[(distances < _LONGEST * scale) & ~spent]
         options += _abreast(ground, goals, fresh, sensors, scale, scope) if len(goals) else []
     best = options[0]._replace(rate=-1.0)
@@ -79,6 +79,13 @@ def next_leg(
                 best = option._replace(rate=rate)
     lanes = tuple(sensors.ids[index] for index in best.order)
     return Leg(complex(best.goal), sensors.time + best.way / terms.speed, complex(best.step), lanes)
+
+
+def is_barred(leg: Leg, ground: Ground, sensors: Sensors, scale: float) -> bool:
+    """Whether a wall lies across the lanes ahead, as a lidar may show only on the way."""
+    starts = sensors.spots[[sensors.ids.index(sensor) for sensor in leg.lanes]]
+    corners = _corners(starts[None], np.array([leg.goal]), np.array([leg.step]), scale)[0]
+    return not ground.but_for_posts(_POST * scale)[ground.nodes(_track(corners, ground))].all()
 
 
 def _patches(ground: Ground, gaps: Floats, distances: Floats, scale: float) -> _Fresh:
@@ -116,25 +123,21 @@ def _together(fresh: _Fresh, distances: Floats, sensors: Sensors, scale: float) 
 def _abreast(
     ground: Ground, goals: Places, fresh: _Fresh, sensors: Sensors, scale: float, scope: Scope
 ) -> list[_Option]:
-    """The lines of sensors that have room, of those with the most fresh ground along their lanes."""
+    """The lines that have room, of those with the most fresh ground along their lanes."""
     starts, middle, passable = sensors.spots, sensors.middle, ground.but_for_posts(_POST * scale)
     spacing = max(math.sqrt(len(goals) / _GOALS) * ground.pitch, _PATCH * scale)
     goals, steps = _lines(goals[_one_a_square(goals, spacing)[0]], middle, scope)
-    slots = steps[:, None] * (np.arange(len(starts)) - (len(starts) - 1) / 2)
-    fits = passable[ground.nodes(goals[:, None] + slots)].all(axis=1)
-    goals, steps, slots = goals[fits], steps[fits], slots[fits]
+    fits = passable[ground.nodes(goals[:, None] + _slots(steps, len(starts)))].all(axis=1)
+    goals, steps = goals[fits], steps[fits]
     orders, run = _orders(starts - middle, steps), goals - middle + 1e-9
-    opened = middle + run * np.minimum(_OPENING * scale / np.abs(run), 1)
-    corners = np.stack([starts[orders], opened[:, None] + slots, goals[:, None] + slots], axis=-1)
+    corners = _corners(starts[orders], goals, steps, scale)
     lengths = np.abs(np.diff(corners))
     ways = lengths.sum(axis=-1).max(axis=-1) + _TURN * scale
     widths = np.abs((steps / run).imag * run) * (len(starts) - 1) + 2 * SWATH * scale
     density = fresh.density[ground.nodes(_along(corners, 6))].mean(axis=-1)
     options: list[_Option] = []
     for i in np.argsort(-(density * lengths).sum(axis=(1, 2)) * widths / ways):
-        track = _along(corners[i], 2 + int(ways[i] / ground.pitch))
-        # A robot may stand nearer to a wall than any lane does.
-        track = track[np.abs(track - corners[i, :, :1, None]) > 2 * ground.pitch]
+        track = _track(corners[i], ground)
         if len(track) and passable[ground.nodes(track)].all():
             rate = fresh.gain(_misses(fresh.places, corners[i]) / scale).item() / ways[i]
             options.append(_Option(rate, ways[i], track, goals[i], steps[i], orders[i]))
@@ -157,6 +160,24 @@ def _orders(offsets: Places, steps: Places) -> Nodes:
     ways = steps / np.abs(steps)
     ways = ways + axis * np.where((ways * axis.conjugate()).real < 0, -0.5, 0.5)
     return np.argsort((offsets * ways[:, None].conj()).real, axis=1)
+
+
+def _slots(steps: Places, count: int) -> Places:
+    return steps[:, None] * (np.arange(count) - (count - 1) / 2)
+
+
+def _corners(starts: Places, goals: Places, steps: Places, scale: float) -> Places:
+    """By leg and lane: where a sensor starts, where it has taken up its lane, and where it ends."""
+    middles, slots = starts.mean(axis=1), _slots(steps, starts.shape[1])
+    run = goals - middles + 1e-9
+    opened = middles + run * np.minimum(_OPENING * scale / np.abs(run), 1)
+    return np.stack([starts, opened[:, None] + slots, goals[:, None] + slots], axis=-1)
+
+
+def _track(corners: Places, ground: Ground) -> Places:
+    """Points along one leg's lanes, but for their starts, which may lie nearer to a wall."""
+    points = _along(corners, 2 + int(np.abs(np.diff(corners)).max() / ground.pitch))
+    return points[np.abs(points - corners[:, :1, None]) > 2 * ground.pitch]
 
 
 def _along(corners: Places, count: int) -> Places:

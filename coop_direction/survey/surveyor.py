@@ -54,7 +54,8 @@ class Surveyor:
         self.logbook.add(sent, share.samples)
         if share.plan is not None and _is_newer(share.serial, self._serial, self.plan):
             self.plan, self._serial = share.plan.shifted(sent), share.serial
-            self._planned_at, self._fit = now, None
+            if self.plan.tour or not self.terms.scope:  # A fixed station cannot plan a search.
+                self._planned_at, self._fit = now, None
 
     def tick(
         self,

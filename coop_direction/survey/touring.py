@@ -10,7 +10,7 @@ import numpy as np
 
 from coop_direction.sensing.sweep import Places
 from coop_direction.survey.ground import Ground, Mask
-from coop_direction.survey.legs import next_leg
+from coop_direction.survey.legs import is_barred, next_leg
 from coop_direction.survey.plan import (
     NEVER,
     REACHED,
@@ -26,7 +26,7 @@ from coop_direction.survey.plan import (
 from coop_direction.survey.samples import Floats
 
 _TRIES = 2  # legs that may end at a place before it is given up, so that every tour ends
-_SLIVERS = 0.01  # of the ground, which may be left
+_SLIVERS = 0.02  # of the ground, which may be left
 _HUDDLE = 0.55  # the spread of n gathered sensors, in rooms times √n
 
 
@@ -39,18 +39,20 @@ def tour(
     if outlook is not Outlook.FLAT or remit.away:
         huddle = _HUDDLE * scope.room * math.sqrt(len(sensors.places))
         gathers = (last.gathers or bool(last.leg and last.leg.lanes)) and sensors.spread > huddle
-        return last._replace(leg=None, gathers=gathers)
-    if last.done:
+        last = last._replace(leg=None, gathers=gathers)
+    if last.done or outlook >= Outlook.FOUND:
         return last
     given, ground = scope.grounds(last.origin, remit.seen)
     if not ground.free.any():
         return last._replace(leg=None, done=True)
-    whole = given.joined_to(sensors.spots)
-    gaps = _gaps(given, trodden, terms.scale)
+    whole, gaps = given.joined_to(sensors.spots), _gaps(ground, trodden, terms.scale)
+    whole &= ground.free.ravel()
     fresh = whole & (gaps > SWATH * terms.scale)
-    area = float(whole.sum() - fresh.sum())
+    area = int((whole & ~fresh).sum())
     last = last._replace(covered=area / max(int(whole.sum()), 1), area=area * ground.pitch**2)
-    if last.leg and not _is_over(last, ground, fresh, sensors, terms, scope):
+    if outlook is not Outlook.FLAT or remit.away:
+        return last
+    if last.leg and not _is_over(last, ground, fresh, sensors, terms, scope, ground is not given):
         return last
     spent = _spent(ground, remit, terms.scale)
     fresh &= ground.joined_to(sensors.spots) & ~spent
@@ -92,7 +94,13 @@ def _spent(ground: Ground, remit: Remit, scale: float) -> Mask:
 
 
 def _is_over(
-    tour: Tour, ground: Ground, fresh: Mask, sensors: Sensors, terms: Terms, scope: Scope
+    tour: Tour,
+    ground: Ground,
+    fresh: Mask,
+    sensors: Sensors,
+    terms: Terms,
+    scope: Scope,
+    has_lidar: bool,
 ) -> bool:
     """The sensors are further on than their samples say, so a leg ends a little short."""
     leg = tour.leg
@@ -101,6 +109,8 @@ def _is_over(
         return True
     if leg.lanes:
         short = REACHED * terms.scale + 2 * scope.top_speed * terms.moment
-        return abs(leg.goal - sensors.middle) < short or set(leg.lanes) != set(sensors.ids)
+        if abs(leg.goal - sensors.middle) < short or set(leg.lanes) != set(sensors.ids):
+            return True
+        return has_lidar and is_barred(leg, ground, sensors, terms.scale)
     is_covered = not fresh[ground.nodes(np.array([leg.goal]))].item()
     return is_covered and abs(leg.goal - sensors.middle) < scope.room + sensors.spread / 2

@@ -8,6 +8,7 @@ if it has one, is saved under runs/.
 """
 
 import argparse
+import itertools
 import json
 import math
 import sys
@@ -31,7 +32,15 @@ from bench.worlds import Drawn, draw
 
 LOOK = 5  # ticks between looks at what the robots claim
 REST = 100  # ticks of standing still that count as rest, and end a world early
-FAILURES = ("contact", "escape", "false_settled", "false_claim", "false_stop", "missed_source")
+FAILURES = (
+    "contact",
+    "escape",
+    "false_settled",
+    "false_claim",
+    "false_stop",
+    "disobeyed",
+    "missed_source",
+)
 
 
 class Trial(Loop):
@@ -87,8 +96,10 @@ class Trial(Loop):
     def judge(self) -> dict[str, str]:
         world = self.world
         while not world.finished and not (self._at_rest() and self._all_has_happened()):
+            before = world.poses
             self.step()
             self._watch_bodies()
+            self._watch_orders(before)
             if world.tick % LOOK == 0:
                 self._watch_claims()
         outcome = world.outcome(self.observed())
@@ -104,6 +115,7 @@ class Trial(Loop):
 
     def _all_has_happened(self) -> bool:
         starts = [*self.roster.deaths.values(), *(fault.start for fault in self._scenario.faults)]
+        starts += [order.at for order in self._scenario.orders]
         return not self._misled and self.time > max(starts, default=0) + REST / self._scenario.rate
 
     def _at_rest(self) -> bool:
@@ -120,6 +132,24 @@ class Trial(Loop):
             for index, (x, y, *_) in enumerate(self.world.poses.tolist()):
                 if x <= arena[0] or x >= arena[2] or y <= arena[1] or y >= arena[3]:
                     self._fail("escape", f"robot {index} is outside the arena")
+
+    def _watch_orders(self, before: np.ndarray) -> None:
+        """A held robot stands, and a swarm is where it was sent by the time of the next order."""
+        world, period = self.world, 1 / self._scenario.rate
+        for order, sequel in itertools.pairwise(self._scenario.orders[:2]):
+            if not order.at + REST * period / 2 < self.time < sequel.at:
+                continue
+            if order.order == "hold":
+                index = self.roster.index(order.robot, "orders")
+                if np.abs(world.poses[index] - before[index]).max() > 0:
+                    self._fail("disobeyed", f"robot {index} moves while it is held")
+            elif self.time + period >= sequel.at and not self._must_stop:
+                living = self.running()
+                goal = order.to or self.roster.start[living, :2].mean(axis=0)
+                away = math.dist(world.poses[living, :2].mean(axis=0), goal)
+                states = {self._states[index] for index in living}
+                if away > self._limits.radius / 2 or states != {"standing_by"}:
+                    self._fail("disobeyed", f"{away:.2f} m from the goal: {' '.join(states)}")
 
     def _watch_claims(self) -> None:
         self._trail.append(np.nan_to_num(self.world.poses[:, :2]))  # One may be lifted out.
@@ -156,7 +186,7 @@ class Trial(Loop):
         world, source = self.world, self._truth.source(self.world.time)
         _, parts = csgraph.connected_components(adjacency(len(self.robots), world.links))
         for part, index in {parts[index]: index for index in settled}.items():
-            members = np.flatnonzero(parts == part).tolist()
+            members = np.flatnonzero((parts == part) & world.members).tolist()
             sensors = [member for member in members if member in self.roster.sensors] or members
             sound = [sensor for sensor in sensors if sensor not in self._spoilt] or sensors
             centres = [world.poses[group, :2].mean(axis=0) for group in (sensors, sound)]
@@ -201,10 +231,13 @@ def tally(results: list[dict]) -> None:
     print(f"{len(results)} worlds, {np.mean([result['cpu'] for result in results]):.1f} CPU s each")
     for kind in FAILURES:
         among = [r for r in results if kind != "missed_source" or r["should_arrive"]]
+        among = [r for r in among if kind != "disobeyed" or "order" in " ".join(r["traits"])]
         print(f"{kind}: {sum(kind in result['failures'] for result in among)} of {len(among)}")
-    scalar = [r for r in results if r["should_arrive"] and "scalar" in r["traits"]]
-    missed = sum("missed_source" in result["failures"] for result in scalar)
-    print(f"missed_source with scalars: {missed} of {len(scalar)}")
+    sought = [result for result in results if result["should_arrive"]]
+    for trait in ("scalar", "hidden", "order"):
+        among = [r for r in sought if any(trait in each for each in r["traits"])]
+        missed = sum("missed_source" in result["failures"] for result in among)
+        print(f"missed_source, {trait}: {missed} of {len(among)}")
     claimed = [result["claims"] for result in results if result["claims"]]
     for name, index in (("first", 0), ("last", -1)) if claimed else ():
         misses, radii = np.array([claims[index] for claims in claimed]).T

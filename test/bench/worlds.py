@@ -29,6 +29,7 @@ _PROFILES = {"burger": "turtlebot3_burger", "turtlebot4": "turtlebot4"}
 _FIELDS = {"gaussian": 66, "plume": 8, "moving": 5, "far": 7, "ramp": 8, "flat": 6}
 _SCALAR_ONLY = ("radio", "lamp", "counts")
 _HARD = (*_SCALAR_ONLY, "narrow ridge", "far start", "fading")
+_HIDDEN_SHARE, _ORDERED_SHARE = 0.15, 0.2
 _HARD_SHARE = 0.38  # of the open Gaussian worlds, which makes a quarter of all open ones
 
 
@@ -54,6 +55,7 @@ def draw(seed: int, folder: Path) -> Drawn:
         world.swarm,
         world.walls,
         world.field,
+        world.hidden_source,
         world.hard_field,
         world.noise,
         world.scalars,
@@ -64,6 +66,7 @@ def draw(seed: int, folder: Path) -> Drawn:
         world.positions,
         world.wheels,
         world.lidars,
+        world.orders,
     ):
         matter(random.Random(f"{matter.__name__} {seed}"))
     return Drawn(world.keys, world.traits, world.signal)
@@ -165,6 +168,18 @@ class _Draft:
         self.keys["field"] = field
         self.traits.append(kind)
 
+    def hidden_source(self, choose: random.Random) -> None:
+        """In place of an open hill: a narrow one in an arena, which only a search can find."""
+        if "map" in self.keys or self.kind != "gaussian" or choose.random() > _HIDDEN_SHARE:
+            return
+        self.kind = self.traits[-1] = "hidden"
+        width = self.radius * choose.uniform(0.4, 0.7)
+        self.distance = self.extent + width * choose.uniform(5, 8)
+        self.source = self.center + self.distance * self.way
+        self.travel = self.distance / self.robot["max_speed"]
+        self.keys["field"]["sources"][0] |= {"at": _pair(self.source), "width": round(width, 2)}
+        self.keys["duration"] = round(10 * self.travel + 600 / self.keys["rate"])
+
     def hard_field(self, choose: random.Random) -> None:
         """In place of an open hill: a field that a slope alone does not lead through."""
         if "map" in self.keys or self.kind != "gaussian" or choose.random() > _HARD_SHARE:
@@ -210,6 +225,8 @@ class _Draft:
         roster = Roster(Scenario.load(self.keys))
         slopes = Truth(roster.scenario).gradients(roster.start[roster.sensors], 0.0)
         slope = float(np.linalg.norm(slopes.mean(axis=0)))
+        if self.kind == "hidden":  # What counts is the slope that a search comes upon.
+            slope = 0.2 * self.strength / self.radius
         self.slope = usual = (
             self.strength / self.distance if self.kind in ("far", "flat") else slope
         )
@@ -272,7 +289,7 @@ class _Draft:
         if "map" in self.keys:
             return
         apart = self.robot["safety_distance"]
-        if self.kind == "ramp" or (self.kind != "moving" and choose.random() < 0.5):
+        if self.kind in ("ramp", "hidden") or (self.kind != "moving" and choose.random() < 0.5):
             room = self.extent + apart + self.radius * choose.uniform(0.3, 0.8)
             ends = (self.center, self.center + self.distance * self.way * (self.kind != "ramp"))
             xs, ys = [end.real for end in ends], [end.imag for end in ends]
@@ -368,3 +385,26 @@ class _Draft:
                 fault["delay"] = round(choose.uniform(0.2, 1.5), 1)
             keys["lidar_faults"] = [fault]
             self.traits.append(f"{kind} lidar")
+
+    def orders(self, choose: random.Random) -> None:
+        """An errand or a hold on the way, after which the swarm still has to find its source."""
+        keys = self.keys
+        restless = {"moving", "fading", "current"} & {*self.traits}
+        if restless or "position_faults" in keys or choose.random() > _ORDERED_SHARE:
+            return
+        at = round(choose.uniform(0.1, 1.0) * self.travel, 1)
+        over = round(at + 2 * self.travel + 300 / keys["rate"], 1)
+        verb = choose.choice(("go", "home", "hold") if len(self.ids) > 1 else ("go", "home"))
+        first, second = {"at": at, "order": verb}, {"at": over, "order": "seek"}
+        if verb == "go":
+            first["to"] = _pair(self.center + cmath.rect(self.radius / 5, choose.uniform(0, 7)))
+        elif verb == "hold":
+            first["robot"] = choose.choice(self.ids)
+            second |= {"order": "release", "robot": first["robot"]}
+        keys["orders"] = [first, second] + [
+            {"at": death["removed_at"], "order": "retire", "robot": death["robot"]}
+            for death in keys.get("deaths", ())
+            if "removed_at" in death
+        ]
+        keys["duration"] = round(keys["duration"] + over)
+        self.traits.append(f"{verb} order")

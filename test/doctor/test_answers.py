@@ -9,7 +9,7 @@ from coop_direction.doctor.roll import Roll
 from coop_direction.errors import InputError
 from coop_direction.network.names import name_id
 from coop_direction.network.pose import Pose
-from coop_direction.orders.order import Order, Verb
+from coop_direction.orders.order import Order, Verb, label_of
 from coop_direction.robot.status import Counters, Entry, Status
 
 HOME = Order(Verb.HOME, 0xBEEF)
@@ -54,7 +54,7 @@ def test_an_answer_counts_after_newer_orders_have_pushed_it_out_of_the_report():
 
 
 def test_a_retired_robot_need_not_answer_unless_it_is_released():
-    roll = roll_of(a=TOOK, b=IDLE._replace(state="retired"))
+    roll = roll_of(a=TOOK._replace(retired=(label_of(name_id("/b")),)), b=IDLE)
     assert judged(roll)[0]
     assert not judged(roll, HOME._replace(verb=Verb.RELEASE), "/b")[0]
     retire = HOME._replace(verb=Verb.RETIRE)

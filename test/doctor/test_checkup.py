@@ -8,6 +8,8 @@ from coop_direction.cli.doctor import describe
 from coop_direction.doctor.progress import progress_of
 from coop_direction.doctor.snapshot import Endpoint, Process, Snapshot
 from coop_direction.doctor.verdict import examine
+from coop_direction.network.names import name_id
+from coop_direction.orders.order import label_of
 from coop_direction.robot.status import Status, parse, write
 
 
@@ -55,7 +57,7 @@ def test_a_robot_that_is_held_or_retired_may_be_apart_and_a_retired_one_may_have
     assert ("split_swarm", "/c") in codes(A, B, robot("/c", 30, readings="0"))
     assert codes(A, B, robot("/c", 30, readings="0", state="held")) == []
     lost = {"position_age": "60", "warning": "no position"}
-    assert codes(A, B, robot("/c", 30, state="retired", **lost)) == []
+    assert codes(A, B, robot("/c", 30, retired=label_of(name_id("/c")), **lost)) == []
     assert codes(A, B, robot("/c", 30, state="held", **lost)) == [("no_odometry", "/c")]
 
 

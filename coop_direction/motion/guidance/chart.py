@@ -16,6 +16,7 @@ from scipy import ndimage
 from scipy.sparse.csgraph import dijkstra
 
 from coop_direction.motion.floor import FloorPlan, distances_to_line
+from coop_direction.motion.guidance.footsteps import Footsteps
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.safety.lookout import OBSTACLE, SILENT, reach
 from coop_direction.motion.safety.silence import Resting
@@ -59,6 +60,7 @@ class Chart:
         # A way leaves room to move in, and no step of it can jump a wall.
         self._mapped_margin = max(walls.mapped_margin + RANGE_ERROR, self.pitch)
         self._seen_margin = max(walls.seen_margin + RANGE_ERROR, self.pitch)
+        self._footsteps = Footsteps(self.pitch, self._seen_margin)
         self._arena, self._arena_margin = parameters.arena, parameters.wall_distance
         self.seen = self._bodies = NOWHERE
         self._walls, self._body_margin, self._company = walls, 0.0, False
@@ -98,7 +100,7 @@ class Chart:
         self._body_margin = self._walls.body_margin(sweep) + RANGE_ERROR
         near = np.abs(self.seen - sweep.origin) < SIDES[-1] * self.pitch
         kept = self.seen[near & ~sweep.passes(self.seen, self._seen_margin)]
-        points = np.concatenate([points, kept])
+        points = np.concatenate([self._footsteps.sift(sweep.origin, points), kept])
         squares = (points - sweep.origin) * (2 / self.pitch)
         keys = np.floor(squares.real + sweep.origin.real * 2 / self.pitch % 1) * 2**24
         keys += np.floor(squares.imag + sweep.origin.imag * 2 / self.pitch % 1)

@@ -155,6 +155,8 @@ class Guide:
     ) -> Point:
         own, peers, barriers = around.pose[:3], view.peers, view.barriers
         goal = self._search.goal
+        if around.sweep and self._search.mode is Mode.WAITING:  # The first leg needs the walls.
+            self._route.look(around, view)
         if meeting and any(meeting):
             meeting = self._route.steer(meeting, around, view, self._reunion.goal)
         elif self._probing:

@@ -103,20 +103,22 @@ class Route:
         found = [name for name in names if name not in (None, MAPPED)]
         return min(found, key=lambda name: name in (SEEN, BODY), default=None)
 
+    def look(self, around: Surroundings, view: View) -> None:
+        if around.now - self._noted_at > self._period:
+            self._noted_at = around.now
+            self._chart.note_robots(view.peers, view.resting)
+            if around.sweep and around.sweep.oriented:
+                self._chart.note(around.sweep, view.peers)
+
     def steer(
         self, wish: Point, around: Surroundings, view: View, goal: Goal | None = None
     ) -> Point:
-        sweep = around.sweep if around.sweep and around.sweep.oriented else None
-        wanted = complex(wish[0], wish[1])
-        if not wanted or not (sweep or self._floor or (goal and self._limits.obstacles)):
+        sees, wanted = around.sweep and around.sweep.oriented, complex(wish[0], wish[1])
+        if not wanted or not (sees or self._floor or (goal and self._limits.obstacles)):
             self.leave()
             return wish
         now, own, peers = around.now, complex(*around.pose[:2]), view.peers
-        if now - self._noted_at > self._period:
-            self._noted_at = now
-            self._chart.note_robots(peers, view.resting)
-            if sweep:
-                self._chart.note(sweep, peers)
+        self.look(around, view)
         self._heading += (wanted - self._heading) * min(view.elapsed / _STEADYING, 1.0)
         if goal and self._goes_alone(own, goal):
             velocity = self._own_way(now, own, wanted, goal.own)

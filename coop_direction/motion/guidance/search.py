@@ -274,8 +274,7 @@ class Search:
             return State.LISTENING
         if around.disputed and event is not Event.DEAF:
             return State.SENSORS_DISAGREE
-        tour = around.errand and around.errand.plan.tour
-        will_search = tour is not None and not tour.done and self.mode is Mode.WAITING
+        will_search = self._limits.searches and self.mode is Mode.WAITING
         patient = (self._waited < _LISTENING_TICKS and slope is not None) or will_search
         return State.LISTENING if patient and event is not Event.DEAF else State.NO_SIGNAL
 
