@@ -74,6 +74,7 @@ class Fieldwork:
             self._track.append((now, here))
         if not self._has_scalar:
             values = [complex(*reading[:2].tolist()) for reading in readings]
+            values = values if self._recent or any(values) else []  # A dead sensor gives zeros.
             self._recent.extend(values)
             self._pending += [(here, value) for value in values]
         if (self._pending or self._disowned) and now - self._began > 0.95 * self._moment:

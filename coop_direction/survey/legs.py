@@ -176,7 +176,8 @@ def _corners(starts: Places, goals: Places, steps: Places, scale: float) -> Plac
 
 def _track(corners: Places, ground: Ground) -> Places:
     """Points along one leg's lanes, but for their starts, which may lie nearer to a wall."""
-    points = _along(corners, 2 + int(np.abs(np.diff(corners)).max() / ground.pitch))
+    pitches = min(np.abs(np.diff(corners)).max() / ground.pitch, 2 * ground.side)
+    points = _along(corners, 2 + int(pitches))
     return points[np.abs(points - corners[:, :1, None]) > 2 * ground.pitch]
 
 

@@ -27,8 +27,8 @@ def test_a_steep_field_and_a_faint_one_give_the_same_paths_and_end_at_rest():
         assert other_path == pytest.approx(path, abs=1e-3)
 
 
-def test_a_swarm_far_out_in_the_tail_says_that_there_is_no_signal():
-    outcome, path = run([40, 0], 8, 20, 0.5, duration=15)
+def test_a_swarm_far_out_in_the_tail_that_may_not_search_says_that_there_is_no_signal():
+    outcome, path = run([40, 0], 8, 20, 0.5, duration=15, robot={"search": False})
     assert outcome.states == ("no_signal", "no_signal")
     assert (path == path[0]).all()
 

@@ -72,7 +72,13 @@ def test_a_source_that_fades_on_the_way_is_placed_by_gradients_and_misplaced_by_
 
 
 def test_drifting_sensors_with_no_source_end_in_no_signal_near_their_start():
-    loop = swarm({"strength": 0}, **SCALARS, noise=0.05, sensor_drift=0.02)
+    loop = swarm(
+        {"strength": 0},
+        **SCALARS,
+        noise=0.05,
+        sensor_drift=0.02,
+        robot={"max_speed": 0.5, "search": False},
+    )
     assert not claims(loop, 200, until="no_signal")
     assert set(loop.observed().states) == {"no_signal"}
     assert math.hypot(*loop.world.poses[:, :2].mean(axis=0)) < 6

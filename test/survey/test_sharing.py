@@ -11,9 +11,11 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from coop_direction.network.wire import WireError
+from coop_direction.robot.fieldwork import terms_of
+from coop_direction.robot.parameters import RobotParameters
 from coop_direction.survey import messages
 from coop_direction.survey.logbook import CAPACITY, Logbook, unpack
-from coop_direction.survey.plan import Outlook, Plan, Terms
+from coop_direction.survey.plan import Leg, Outlook, Plan, Terms, Tour
 from coop_direction.survey.samples import Finding
 from coop_direction.survey.surveyor import MAX_BYTES, Surveyor
 
@@ -141,12 +143,15 @@ def test_a_silent_sensor_keeps_its_samples_and_loses_its_place():
     assert (len(samples.time), sensors.time, sensors.middle) == (40, 29, 29)
 
 
-PLAN = Plan(Outlook.FOUND, 9.0, 1e7 + 1j, 2 + 3j, 20.0, Finding(2.0, 3.0, 0.5))
-BODY = messages.encode(10.0, 77, PLAN, [(8.5, sample(1, 2, 3j)[0][1])])
+TOUR = Tour(2**32 - 1, 4.0, 1e7j, 0.5, 80.0, Leg(5j, 30.0, 2 + 1j, (7, 2**31)), aside=0j)
+PLAN = Plan(Outlook.FOUND, 9.0, 1e7 + 1j, 2 + 3j, 20.0, Finding(2.0, 3.0, 0.5), tour=TOUR)
+BODY = messages.encode_plan(10.0, 77, PLAN)
+BODY += messages.encode_samples(10.0, [(8.5, sample(1, 2, 3j)[0][1])])
 
 
 def test_a_share_comes_back_with_its_times_counted_from_the_sending():
-    plan = PLAN._replace(time=-1.0, deadline=10.0)
+    tour = TOUR._replace(since=-6.0, leg=TOUR.leg._replace(deadline=20.0))
+    plan = PLAN._replace(time=-1.0, deadline=10.0, tour=tour)
     assert messages.decode(BODY) == (77, plan, ((-1.5, sample(1, 2, 3j)[0][1]),))
 
 
@@ -163,14 +168,15 @@ def test_a_damaged_share_is_refused_or_holds_only_finite_numbers(at, noise, leng
 
 NUMBERS = st.sampled_from([0.0, 1e-300, -1e-9, 1.0, 2.5, -7.0, 1e10, -1e10])
 POINTS = st.builds(complex, NUMBERS, NUMBERS)
+ARENAS = st.sampled_from([(), (-9, -9, 9, 9)])
 ROWS = st.tuples(st.integers(0, 2), st.sampled_from([0, 1, 65535]), POINTS, POINTS, NUMBERS)
 
 
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=60, derandomize=True, deadline=None, phases=[Phase.generate])
-@given(st.lists(ROWS, min_size=8, max_size=20), st.booleans())
-def test_no_samples_that_the_wire_lets_in_break_a_fit(rows, scalar):
-    robot = Surveyor(TERMS, 0)
+@given(st.lists(ROWS, min_size=8, max_size=20), st.booleans(), ARENAS)
+def test_no_samples_that_the_wire_lets_in_break_a_fit(rows, scalar, arena):
+    robot = Surveyor(terms_of(RobotParameters(drive=True, arena=arena), None), 0)
     for number, (sensor, weight, place, value, age) in enumerate(rows):
         value = value.real if scalar else value
         robot.logbook.add(-abs(age), sample(sensor, number, place, value, weight))

@@ -27,11 +27,8 @@ class Footsteps:
             steps = self._last + run * np.linspace(0, 1, 2 + int(abs(run) / self._pitch))[1:]
             steps = steps[~_within(steps, self._places, self._pitch / 2)]
             self._places = np.append(self._places, steps)[-_MOST:]
-        self._last, gaps = origin, np.abs(self._places - origin)
-        barred = gaps < near
-        barred[barred] = _within(self._places[barred], points[ranges < near], self._margin / 2)
-        in_sight = self._places[~barred & (gaps < ranges.max(initial=0.0) + self._margin)]
-        self._places = self._places[~barred]
+        self._last, reach = origin, ranges.max(initial=0.0) + self._margin
+        in_sight = self._places[np.abs(self._places - origin) < reach]
         return points[(ranges < near) | ~_within(points, in_sight, self._margin + self._pitch / 2)]
 
 

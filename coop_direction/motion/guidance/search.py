@@ -74,6 +74,7 @@ _BLIND_WAY = 4  # radii that a swarm goes while its map stays flat: a slope may 
 _MEASURING_WAY = 40  # radii
 _MEASURING_PACE = 0.6  # of max_speed, since a slow sensor blurs what it passes
 _LISTENING_TICKS = 50
+_PLANNING_TICKS = 250  # within which sensors that read give a first plan
 _FIRST_LISTENING = 100  # ticks that a slope gets to show itself, before the swarm goes looking
 _STATES = {
     Mode.SWEEPING: State.SEARCHING,
@@ -274,7 +275,8 @@ class Search:
             return State.LISTENING
         if around.disputed and event is not Event.DEAF:
             return State.SENSORS_DISAGREE
-        will_search = self._limits.searches and self.mode is Mode.WAITING
+        has_plan = around.errand is not None or self._waited < _PLANNING_TICKS
+        will_search = self._limits.searches and self.mode is Mode.WAITING and has_plan
         patient = (self._waited < _LISTENING_TICKS and slope is not None) or will_search
         return State.LISTENING if patient and event is not Event.DEAF else State.NO_SIGNAL
 

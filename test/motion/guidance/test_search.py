@@ -131,7 +131,8 @@ def test_a_robot_that_has_measured_for_long_in_vain_stands_and_says_so():
     def plateau(place, time):
         return np.array([max(1 - place[0], 0), 0])
 
-    robot = Robot(plateau, max_speed=1.5, max_acceleration=5, radius=4).until(State.NO_SIGNAL, 400)
+    robot = Robot(plateau, max_speed=1.5, max_acceleration=5, radius=4, search=False)
+    robot.until(State.NO_SIGNAL, 400)
     assert "no signal" in robot.warning
 
 
