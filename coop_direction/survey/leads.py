@@ -14,8 +14,9 @@ from coop_direction.survey.kriging import Map
 from coop_direction.survey.plan import LOCAL, Outlook, Plan, Sensors, Terms, Tour
 from coop_direction.survey.summit import WAYS, Summit
 
-# Deviations of a sample by which a top stands above the ground a radius away.
-_SHARP, _GENTLE = 3.0, 2.0
+# Deviations of a sample by which a top stands above the ground a radius away. The figure varies
+# from fit to fit, so a top that has been set aside must do better than it could by chance.
+_GENTLE, _SHARP, _REVIVED = 2.0, 3.0, 4.0
 _DWELL = 15.0  # moments on a gentle top, since samples from the very top may make it sharper
 _ON_TOP = 0.5  # radii
 _PROMISING = 1 / 4  # what time counts for, on the way to a top or on one that is nearly sharp
@@ -31,12 +32,12 @@ def vetted(
     if not (top.relief and chart.of_scalars) or last.outlook >= Outlook.SURE:
         return top, tour
     sharpness = chart.sharpness(top.center, top.center + terms.scale * WAYS)
-    if sharpness > _SHARP:
-        return top, tour._replace(dwelt=0.0)
     place, rise = complex(*top.center), math.inf
+    same = tour.aside is not None and abs(place - tour.aside) < LOCAL * terms.scale
+    if sharpness > (_REVIVED if same else _SHARP):
+        return top, tour
     if tour.aside is not None:
         rise = chart.rises(top.center[None], np.array([[tour.aside.real, tour.aside.imag]])).item()
-        same = abs(place - tour.aside) < LOCAL * terms.scale
         if last.outlook is Outlook.FLAT and (same or rise < _HIGHER):
             return top._replace(relief=False), tour
     in_vain = sharpness < _GENTLE and abs(place - sensors.middle) < _ON_TOP * terms.scale

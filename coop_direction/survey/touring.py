@@ -75,7 +75,7 @@ def resumed(last: Plan | None, sensors: Sensors, terms: Terms, remit: Remit) -> 
         return tour
     if tour.done:
         return Tour(remit.order, sensors.time, sensors.middle)
-    return tour._replace(order=remit.order, origin=sensors.middle, aside=None)
+    return tour._replace(order=remit.order, origin=sensors.middle, dwelt=0.0, aside=None)
 
 
 def _gaps(ground: Ground, places: Places, scale: float) -> Floats:
