@@ -7,7 +7,7 @@ from coop_direction.doctor.snapshot import listed
 from coop_direction.errors import InputError
 from coop_direction.network.names import name_id, namespaces
 from coop_direction.network.wire import NAME
-from coop_direction.orders.order import Order, Verb, rendezvous
+from coop_direction.orders.order import Order, Verb, with_rendezvous
 from coop_direction.robot.status import Entry, Status
 from coop_direction.world.world import ASIDE
 
@@ -69,8 +69,8 @@ class Roll:
             for other, status in self.statuses.items()
             if status.position and (other == name or status.state not in ASIDE)
         }
-        place = rendezvous(name, places) if order.verb is Verb.RELEASE else None
-        return order._replace(robot=name_id(name), place=place)
+        order = order._replace(robot=name_id(name))
+        return with_rendezvous(order, name, places) if order.verb is Verb.RELEASE else order
 
 
 def full_name(word: str) -> str:

@@ -88,8 +88,9 @@ class Surroundings(NamedTuple):
     robot's own sensor asks for, in the world frame and as a share of `max_speed`.
     `slack` is how far off the pose may be for now, beyond `position_error`, and `drift` how far
     off for good. A `test` is a move by which the robot checks its position.
-    `order` is the id of the order to the swarm. A `held` robot lets the swarm go on without it, and
-    the robots with the `retired` tags have been taken away.
+    `order` is the id of the order to the swarm, which `waits` for a robot that has been released.
+    A `held` robot lets the swarm go on without it, and the robots with the `retired` tags have
+    been taken away.
     """
 
     now: float
@@ -111,5 +112,6 @@ class Surroundings(NamedTuple):
     errand: Errand | None = None
     order: int = 0
     summons: Summons | None = None
+    waits: bool = False
     held: bool = False
     retired: Container[int] = ()

@@ -1,7 +1,6 @@
 """What an operator can ask of a swarm, or of one robot. Places are x + iy in the world's frame."""
 
 import enum
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -24,9 +23,9 @@ class Order(NamedTuple):
     Of two orders to the swarm, or to one robot, that with the higher `serial` stands. An operator
     gives its clock in milliseconds, so that orders to the two parts of a split swarm compare too.
 
-    An operator gives the `place` of `go`, and for `release` may give one where the swarm is. The
-    robot that takes the order fills in the rest: the place of `home`, the finding that `next`
-    keeps, with its `radius`, and the id of the order that this one `replaces`.
+    An operator gives the `place` of `go`, and for `release` may give one where the swarm is,
+    with the robot's distance from there as `radius`. Robots fill in the rest: the place of `home`,
+    the finding that `next` keeps, with its `radius`, and the id of the order that this `replaces`.
     """
 
     verb: Verb
@@ -53,8 +52,10 @@ def label_of(number: int) -> str:
     return f"{number:08x}"
 
 
-def rendezvous(name: str, places: Mapping[str, complex]) -> complex | None:
-    """Where a released robot finds the swarm. `places` has it, and the robots that are not held."""
+def with_rendezvous(release: Order, name: str, places: Mapping[str, complex]) -> Order:
+    """Says where the swarm is. `places` has the released robot, and those that are not held."""
     others = [place for other, place in places.items() if other != name]
-    own = places.get(name, complex(math.inf))
-    return min(others, key=lambda place: abs(place - own), default=None)
+    if not others or name not in places:
+        return release
+    nearest = min(others, key=lambda place: abs(place - places[name]))
+    return release._replace(place=nearest, radius=abs(nearest - places[name]))

@@ -24,7 +24,7 @@ from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender, WireError, unpack
 from coop_direction.orders import messages as order_messages
-from coop_direction.orders.order import Order, label_of
+from coop_direction.orders.order import Order
 from coop_direction.robot.fieldwork import Fieldwork, terms_of
 from coop_direction.robot.liaison import Liaison
 from coop_direction.robot.navigator import Navigator
@@ -58,7 +58,6 @@ _NOWHERE = (0.0, 0.0, 0.0)
 _NEVER = 1e6  # the age of a position that there is none of
 _IN_DOUBT = "position in doubt"
 _BEACON, _STATE, _ORDER = (Kind.BEACON,), (Kind.STATE,), (Kind.ORDER,)
-_ANSWERS = 8  # the newest orders that diagnostics acknowledge
 
 
 class Output(NamedTuple):
@@ -289,13 +288,9 @@ class RobotAgent:
             warnings.insert(0, f"no position within position_timeout: {awaited}")
         if lidar := self._lidar.warning(now):
             warnings.insert(0, lidar)
-        book, refused = self._liaison.book, self._liaison.refused(now)
-        stood_down, activity = self._liaison.stood_down, motion.pop("motion", "")
         tour, goal = self.surveyor.plan and self.surveyor.plan.tour, self.pilot.guide.goal
         tour = tour if tour and (tour.done or self.pilot.guide.has_swept) else None
-        if refused:
-            warnings.append(f"refused the order {refused[0].words}: {refused[1]}")
-        return Status(
+        status = Status(
             swarm=parameters.swarm,
             update=parameters.update,
             dimensions=parameters.dimensions,
@@ -314,17 +309,12 @@ class RobotAgent:
             state=self.state.value,
             faulty_sensors=tuple(learning.pop("faulty_sensors", "").split()),
             settled=self.state is State.SETTLED if parameters.drive else None,
-            motion=stood_down.meaning if stood_down else activity,
+            motion=motion.pop("motion", ""),
             finding=self.finding,
-            findings=(*self._liaison.kept, *filter(None, [self.surveyor.finding])),
+            findings=tuple(filter(None, [self.surveyor.finding])),
             goal=None if goal is None else Place(goal.real, goal.imag),
             covered=tour.covered if tour else math.nan,
             covered_area=tour.area if tour else math.nan,
-            order=book.swarm.words if book.swarm else "",
-            orders_taken=tuple(map(label_of, list(book.taken)[-_ANSWERS:])),
-            retired=tuple(map(label_of, self._liaison.retired)),
-            order_refused=refused[0].label if refused else "",
-            refusal=refused[1] if refused else "",
             boot=self._boot,
             position_source=parameters.position_source,
             cmd_vel_stamped=parameters.cmd_vel_stamped,
@@ -332,6 +322,7 @@ class RobotAgent:
             warning="; ".join(warnings),
             details={**learning, **motion, **symptoms},
         )
+        return self._liaison.report(now, status)
 
     def _decode_state(self, envelope: Envelope) -> tuple[messages.State, tuple[Any, ...]]:
         state = messages.decode_state(envelope)
@@ -408,6 +399,7 @@ class RobotAgent:
                 errand=self._fieldwork.errand(has_left=bool(liaison.book.kept)),
                 order=liaison.order,
                 summons=liaison.summons(complex(*self.pose[:2]), self.pilot.guide.home, peers),
+                waits=liaison.waits(now),
                 held=liaison.stood_down is not None,
                 retired=liaison.retired,
             )

@@ -13,11 +13,14 @@ from coop_direction.motion.steering import Peer, Summons
 from coop_direction.network.names import name_id
 from coop_direction.network.wire import MAX_MAGNITUDE
 from coop_direction.orders.book import MAX_FINDINGS, MAX_NAMED, Book
-from coop_direction.orders.order import Order, Verb
+from coop_direction.orders.order import Order, Verb, label_of
 from coop_direction.robot.parameters import RobotParameters
+from coop_direction.robot.status import Status
 from coop_direction.survey.samples import Finding
 
+_ANSWERS = 8  # the newest orders that diagnostics acknowledge
 _REFUSAL_LIFETIME = 10.0  # seconds for which diagnostics tell of a refusal
+_DETOUR = 3.0  # times the straight line, which a released robot is given time for
 _STOOD_DOWN = {Verb.HOLD: State.HELD, Verb.RETIRE: State.RETIRED}
 
 
@@ -27,7 +30,7 @@ class Liaison:
         self.book = Book()
         self._atlas = Atlas(parameters, floor)
         self._own: complex | None = None
-        self._rejoined = 0  # the id of the last `release` that is over
+        self._awaited: dict[int, float] = {}  # since when, by the id of each open `release`
         self._refused: tuple[Order, str] | None = None
         self._refused_at = -math.inf
 
@@ -63,23 +66,46 @@ class Liaison:
     def summons(self, own: complex, home: complex | None, peers: Sequence[Peer]) -> Summons | None:
         """Where orders send the robot. `home` is where it started, if it started with its swarm."""
         self._own, order, release = own, self.book.swarm, self.book.named.get(self._tag)
-        if release and release.verb is Verb.RELEASE and release.id != self._rejoined:
+        if release and release.verb is Verb.RELEASE and release.place is not None:
             in_touch = any(peer.linked and peer.share.keeps_links for peer in peers)
-            way = 0.0 if release.place is None else abs(release.place - own)
-            if release.place is not None and not in_touch and way > self._parameters.room:
+            if not in_touch and abs(release.place - own) > self._parameters.room:
                 return Summons(release.place)
-            self._rejoined = release.id
+            self._close(release)
         if order is None or not self.away:
             return None
         if order.place is None and home is not None:  # Any robot's start leads all to their own.
             self.book.merge([order := order._replace(place=home)])
         return Summons(own if order.place is None else order.place, order.verb is Verb.HOME)
 
-    def refused(self, now: float) -> tuple[Order, str] | None:
-        """The last order that was refused, and why, unless a neighbour has taken it since."""
+    def waits(self, now: float) -> bool:
+        """Whether a released robot is still expected. It knows only where the swarm was."""
+        others = [order for tag, order in self.book.named.items() if tag != self._tag]
+        releases = [o for o in others if o.verb is Verb.RELEASE and o.place is not None]
+        self._awaited = {order.id: self._awaited.get(order.id, now) for order in releases}
+        for order in releases:
+            way = _DETOUR * order.radius + self._parameters.radius
+            if now - self._awaited[order.id] > way / self._parameters.max_speed:
+                self._close(order)
+        return bool(releases)
+
+    def report(self, now: float, status: Status) -> Status:
+        """The status, with all that orders add to it."""
+        status = status._replace(
+            findings=(*self.kept, *status.findings),
+            order=self.book.swarm.words if self.book.swarm else "",
+            orders_taken=tuple(map(label_of, list(self.book.taken)[-_ANSWERS:])),
+            retired=tuple(map(label_of, self.retired)),
+            motion=self.stood_down.meaning if self.stood_down else status.motion,
+        )
         if self._refused is None or now - self._refused_at > _REFUSAL_LIFETIME:
-            return None
-        return None if self._refused[0].id in self.book.taken else self._refused
+            return status
+        order, cause = self._refused
+        if order.id in self.book.taken:  # A neighbour has taken it since.
+            return status
+        warnings = filter(None, [status.warning, f"refused the order {order.words}: {cause}"])
+        return status._replace(
+            order_refused=order.label, refusal=cause, warning="; ".join(warnings)
+        )
 
     def take(self, now: float, order: Order, finding: Finding | None) -> str | None:
         """Why the order is refused, if it is. `finding` is the one that `next` would keep."""
@@ -108,6 +134,10 @@ class Liaison:
                 now, order, f"its frame {frame!r:.80} is not the swarm's, {world!r}"
             )
         return self.take(now, order, None)
+
+    def _close(self, release: Order) -> None:
+        """A release with no place tells all that nobody is on the way any more."""
+        self.book.merge([release._replace(serial=release.serial + 1, place=None)])
 
     def _refuse(self, now: float, order: Order, cause: str) -> str:
         self._refused, self._refused_at = (order, cause), now

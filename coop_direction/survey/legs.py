@@ -96,10 +96,12 @@ def _patches(ground: Ground, gaps: Floats, distances: Floats, scale: float) -> _
     nodes = np.flatnonzero(gaps)
     chosen, patch = _one_a_square(ground.places[nodes], _PATCH * scale)
     nearest = np.argsort(distances[nodes[chosen]], kind="stable")[:_MOST_PATCHES]
-    sums = (np.bincount(patch, each[nodes] * ground.pitch**2)[nearest] for each in (worth, hope))
-    worth, hope = (each.astype(float) for each in sums)
-    nodes = nodes[chosen[nearest]]
-    return _Fresh(nodes, ground.places[nodes], worth, hope, density)
+
+    def totals(values: np.ndarray) -> Floats:
+        return np.bincount(patch, values[nodes] * ground.pitch**2)[nearest].astype(float)
+
+    middles = nodes[chosen[nearest]]
+    return _Fresh(middles, ground.places[middles], totals(worth), totals(hope), density)
 
 
 def _one_a_square(places: Places, side: float) -> tuple[Nodes, Nodes]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from coop_direction.network.names import name_id
-from coop_direction.orders.order import Order, Verb, rendezvous
+from coop_direction.orders.order import Order, Verb, with_rendezvous
 from coop_direction.world import graphs
 from coop_direction.world.schedule import ScheduledOrder
 from coop_direction.world.world import World
@@ -40,8 +40,8 @@ class Operator:
         if index is None:
             return order
         self._ordered_aside[index] = verb is not Verb.RELEASE
-        place = self._rendezvous(index) if verb is Verb.RELEASE else None
-        return order._replace(robot=name_id(world.roster.names[index]), place=place)
+        order = order._replace(robot=name_id(world.roster.names[index]))
+        return self._with_rendezvous(order, index) if verb is Verb.RELEASE else order
 
     def parts(self) -> list[list[int]]:
         """The living robots that can pass an order on to each other, each part shuffled."""
@@ -54,13 +54,13 @@ class Operator:
             parts.setdefault(labels[index], []).append(index)
         return list(parts.values())
 
-    def _rendezvous(self, index: int) -> complex | None:
+    def _with_rendezvous(self, release: Order, index: int) -> Order:
         world = self._world
         names, poses = world.roster.names, world.positioning.poses
         shown = world.members & ~self._ordered_aside
         shown[index] = world.present[index]
         places = {names[other]: complex(*poses[other, :2]) for other in np.flatnonzero(shown)}
-        return rendezvous(names[index], places)
+        return with_rendezvous(release, names[index], places)
 
 
 def tell_refusal(time: float, asked: ScheduledOrder, cause: str) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from floor_plans import floor_with, saved
 
+from coop_direction.network.names import name_id
 from coop_direction.orders.order import Order, Verb
 from coop_direction.sim.loop import Loop
 from coop_direction.world.roster import Roster
@@ -64,6 +65,31 @@ def test_a_swarm_goes_round_a_wall_through_a_door_behind_it_and_comes_home(tmp_p
     swarm.order("home")
     assert swarm.until("standing_by").places == pytest.approx(start, abs=0.25)
     assert swarm.is_unharmed()
+
+
+def test_a_swarm_that_has_been_home_before_does_not_take_itself_for_there():
+    swarm = Swarm()
+    start = swarm.places
+    swarm.order("home")
+    swarm.until("standing_by").order("seek")
+    swarm.wait(12).order("home")
+    assert set(swarm.wait(1).observed().states) == {"going"}
+    assert swarm.until("standing_by").places == pytest.approx(start, abs=0.25)
+
+
+@pytest.mark.parametrize("comes", [True, False])
+def test_a_swarm_on_its_way_waits_for_a_released_robot_but_not_for_ever(comes):
+    swarm = Swarm(measure_prob=0)
+    swarm.order("hold", robot=1)
+    swarm.order("go", (60, 0))
+    swarm.wait(20).order("release", robot=1)
+    if not comes:
+        swarm.robots[1].take_order(swarm.time, Order(Verb.HOLD, 7, robot=name_id("/r1")))
+    waiting = swarm.wait(2).places[0]
+    assert (swarm.wait(8).places[0] == waiting).all()
+    places = swarm.wait(70).places
+    assert places[0, 0] > waiting[0] + 5
+    assert (math.dist(places[0], places[1]) < 3) == comes
 
 
 def test_a_goal_is_refused_with_its_cause_and_changes_nothing(tmp_path):

@@ -94,7 +94,11 @@ class Guide:
             self._journey.note(complex(*around.pose[:2]), view.peers)
         wish = self._search.step(around, view)
         # A probe only serves the slope, so it has no say once the survey steers.
-        probes = any(around.probe) and self._search.mode in (Mode.WAITING, Mode.FOLLOWING)
+        probes = (
+            any(around.probe)
+            and not around.waits
+            and self._search.mode in (Mode.WAITING, Mode.FOLLOWING)
+        )
         self._barriers, self._probing = view.barriers, probes
         meeting = self._reunion.step(around.now, around.pose[:3], view)
         self._halted, self._own = view.halted, around.pose[:3]
@@ -106,7 +110,11 @@ class Guide:
                 self._stand_down()
             return STILL
         if not limits.safety_filter:
-            plain = wish if limits.gain is None or around.summons else self._search.plain(around)
+            plain = (
+                wish
+                if limits.gain is None or around.summons or around.waits
+                else self._search.plain(around)
+            )
             return self._with_probe(plain, around.probe)
         return self._among_others(wish, meeting, around, view)
 

@@ -40,6 +40,9 @@ class Journey:
         if self.home is not None and abs(own - self.home) > self._limits.radius:
             self.travelled = True
 
+    def end(self) -> None:
+        self._summons = None
+
     def goal(self, summons: Summons, own: complex, peers: Sequence[Peer]) -> Goal:
         if summons != self._summons:
             self._summons, self._rest, self._nearest = summons, None, math.inf

@@ -37,6 +37,7 @@ class Mode(enum.Enum):
 
 class Event(enum.Enum):
     ARRIVED = "the robot is where an order sent it"
+    AWAITED = "a released robot is on its way to the swarm"
     SENT = "an order sends it somewhere"
     DEAF = "no trusted sensor reads"
     THERE = "the swarm stands at the finding"
@@ -51,6 +52,7 @@ class Event(enum.Enum):
 
 _ONWARD = {
     Event.ARRIVED: Mode.ARRIVED,
+    Event.AWAITED: Mode.WAITING,
     Event.SENT: Mode.GOING,
     Event.GROUND: Mode.SWEEPING,
     Event.THERE: Mode.RESTING,
@@ -134,7 +136,10 @@ class Search:
             there = self._journey.is_there(self.goal, own, view.peers, elapsed)
             event = Event.ARRIVED if there else Event.SENT
         else:
+            self._journey.end()
             event = self._event(around, slope, elapsed)
+        if around.waits and event not in (Event.ARRIVED, Event.THERE):
+            event, self.goal = Event.AWAITED, None
         self.mode = TRANSITIONS[self.mode].get(event, self.mode)
         found = errand is not None and errand.plan.finding is not None
         self.lost_source = not found and (self.lost_source or self._found)
@@ -271,7 +276,7 @@ class Search:
         self._waited = self._waited + 1 if standing else 0
         if self.mode in _STATES:
             return _STATES[self.mode]
-        if slope is None and self.mode is Mode.WAITING:
+        if event is Event.AWAITED or (slope is None and self.mode is Mode.WAITING):
             return State.LISTENING
         if around.disputed and event is not Event.DEAF:
             return State.SENSORS_DISAGREE
