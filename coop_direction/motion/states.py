@@ -1,6 +1,7 @@
 """What a robot is doing, or why it is not, in one word."""
 
 import enum
+from collections.abc import Iterable
 
 
 class State(str, enum.Enum):
@@ -32,3 +33,8 @@ class State(str, enum.Enum):
     POSITION_IN_DOUBT = "position_in_doubt", "fault", "stopped, with its position in doubt"
     PARKED = "parked", "waiting", "not driving, or not enabled"
     ABSENT = "absent", "fault", "dead, or not heard from"
+
+
+def is_sent(states: Iterable[str]) -> bool:
+    """Whether an order has sent a swarm with these states somewhere."""
+    return any(state in (State.GOING, State.STANDING_BY) for state in states)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from coop_direction.motion.states import is_sent
 from coop_direction.report.finding import in_short
 from coop_direction.report.record import Record
 from coop_direction.report.series import Series
@@ -45,6 +46,8 @@ def verdict(series: Series) -> str:
         came = "" if distances[-1] < 1.1 * nearest else f"came within {nearest:.3g} m, and "
         return f"{swarm} did not arrive. It {came}{end}."
     start = f"{swarm} arrived after {round(series.arrival_time, 1):g} s"
+    if is_sent(series.record.frames[-1].states):
+        return f"{start}, and was then ordered elsewhere."
     if not distances[-1] <= series.arrival_distance:
         return f"{start}, but {end}."
     furthest = np.nan_to_num(distances[series.time >= series.arrival_time]).max(initial=0)

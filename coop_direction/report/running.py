@@ -9,6 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from coop_direction.motion.states import is_sent
 from coop_direction.report.finding import in_short, in_words
 from coop_direction.report.record import RecordWriter, read_record
 from coop_direction.report.repeat import shortest_arguments
@@ -125,4 +126,6 @@ def _arrival(summary: Mapping[str, Any]) -> str:
         return f"{share:.0%} of trials end {near}{when}"
     if time is None:
         return f"no, never {near}"
+    if is_sent(summary["states"].values()):
+        return f"{near} after {time:.6g} s, and then ordered elsewhere"
     return f"yes, {near} after {time:.6g} s" if share else f"no, but {near} after {time:.6g} s"

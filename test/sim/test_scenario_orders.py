@@ -10,6 +10,7 @@ from coop_direction.errors import InputError
 from coop_direction.orders.order import Verb
 from coop_direction.report.events import find_events
 from coop_direction.report.figure import draw
+from coop_direction.report.headline import verdict
 from coop_direction.report.page import write_page
 from coop_direction.report.record import Record, RecordWriter, read_record
 from coop_direction.report.repeat import shortest_arguments
@@ -169,3 +170,14 @@ def test_orders_survive_a_file_a_record_and_the_command_that_repeats_it(tmp_path
     draw(record, tmp_path / "figure.png")
     write_page(record, tmp_path / "report.html")
     assert "held by an order" in (tmp_path / "report.html").read_text()
+
+
+def test_a_swarm_that_was_called_home_is_not_reported_as_having_strayed(tmp_path):
+    field = {"sources": [{"at": [3, 0], "width": 4}]}
+    keys = {"robots": 1, "noise": 0.02, "rate": 5, "duration": 30, "arrival_distance": 1}
+    roster = Roster(Scenario.load(keys | {"field": field, "orders": {"at": 18, "order": "home"}}))
+    about = {"command": "simulate", "ids": roster.ids, "sensors": [0], "radius": 3}
+    with RecordWriter(tmp_path / "run", {**about, "scenario": as_plain(roster.scenario)}) as writer:
+        summary = summarize(roster, [Loop(roster).run(writer.add)])
+    assert verdict(Series(read_record(tmp_path / "run"))).endswith("then ordered elsewhere.")
+    assert "then ordered elsewhere" in describe({**summary, "out": ""})
