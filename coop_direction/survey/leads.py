@@ -42,6 +42,8 @@ def vetted(
             return top._replace(relief=False), tour
     in_vain = sharpness < _GENTLE and abs(place - sensors.middle) < _ON_TOP * terms.scale
     dwelt = tour.dwelt + (sensors.time - last.time) * (1.0 if in_vain else _PROMISING)
+    if last.outlook is Outlook.UPHILL:  # However long a climb is, it is not in vain.
+        dwelt = tour.dwelt * math.exp(-abs(sensors.middle - last.middle) / terms.scale)
     if dwelt < _DWELL * terms.moment:
         return top._replace(proven=False), tour._replace(dwelt=dwelt)
     aside = place if rise > 0 else tour.aside

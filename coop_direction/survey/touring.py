@@ -43,6 +43,9 @@ def tour(
     if last.done or outlook >= Outlook.FOUND:
         return last
     given, ground = scope.grounds(last.origin, remit.seen)
+    if given.free.any() and not _is_on(given, np.array([sensors.middle]), terms.scale).item():
+        last = last._replace(origin=sensors.middle, leg=None)  # A slope has led the swarm off it.
+        given, ground = scope.grounds(last.origin, remit.seen)
     if not ground.free.any():
         return last._replace(leg=None, done=True)
     whole, gaps = given.joined_to(sensors.spots), _gaps(ground, trodden, terms.scale)
@@ -78,9 +81,13 @@ def resumed(last: Plan | None, sensors: Sensors, terms: Terms, remit: Remit) -> 
     return tour._replace(order=remit.order, origin=sensors.middle, dwelt=0.0, aside=None)
 
 
+def _is_on(ground: Ground, places: Places, within: float) -> Mask:
+    return np.abs(ground.places[ground.footing(places)] - places) < within
+
+
 def _gaps(ground: Ground, places: Places, scale: float) -> Floats:
     """The way to each node from the nearest place. A place off the lattice covers none of it."""
-    places = places[np.abs(ground.places[ground.footing(places)] - places) < REACHED * 2 * scale]
+    places = places[_is_on(ground, places, REACHED * 2 * scale)]
     if not len(places):
         return np.full(ground.free.size, math.inf)
     return ground.distances(places)

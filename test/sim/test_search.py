@@ -98,3 +98,11 @@ def test_a_search_stops_when_the_last_sensor_dies():
     search = Search(NOTHING, HALL, deaths=[{"robot": 0, "at": 30}], **keys).until("searching", 29)
     assert (np.array(search.until(None, 45).path[-50:]) == search.path[-1]).all()
     assert search.observed().states[1:] == ("no_signal", "no_signal")
+
+
+def test_a_long_climb_is_not_broken_off_and_a_search_begins_where_a_slope_ends():
+    hill = {"sources": [{"at": [60, 0], "width": 35, "strength": 100, "until": 190}]}
+    search = Search(hill, noise=0.05).until(None, 170)
+    assert search.path[-1][:, 0].mean() > 57
+    assert np.min(search.until(None, 130).path[-600:], axis=(0, 1))[0] > 45
+    assert search.status.covered > 0.3

@@ -159,6 +159,9 @@ class Search:
         way = math.hypot(*view.velocity) * elapsed * any(velocity)
         if self.mode is Mode.SWEEPING:
             self.swept += way / self._limits.radius
+            self._in_vain *= math.exp(
+                -way / self._limits.radius
+            )  # Each lead gets its own patience.
         elif not around.summons:
             # Those who sweep may hold back one that does not, which must tire all the same.
             self._spend(slope, errand, math.hypot(*velocity) * elapsed if self.swept else way)
