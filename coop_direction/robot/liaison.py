@@ -67,8 +67,9 @@ class Liaison:
         """Where orders send the robot. `home` is where it started, if it started with its swarm."""
         self._own, order, release = own, self.book.swarm, self.book.named.get(self._tag)
         if release and release.verb is Verb.RELEASE and release.place is not None:
-            in_touch = any(peer.linked and peer.share.keeps_links for peer in peers)
-            if not in_touch and abs(release.place - own) > self._parameters.room:
+            # At the end of its link it would hold the swarm back, and draw its middle aside.
+            members = [complex(*p.position[:2]) for p in peers if p.linked and p.share.keeps_links]
+            if min(abs(place - own) for place in (release.place, *members)) > self._parameters.room:
                 return Summons(release.place)
             self._close(release)
         if order is None or not self.away:

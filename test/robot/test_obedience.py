@@ -180,3 +180,12 @@ def test_the_place_of_a_dead_robot_is_free_once_it_is_retired(tmp_path, retired)
         swarm.order("retire", robot=1)
     swarm.order("go", (2, 0))
     assert (math.dist(swarm.until("standing_by").places[0], (2, 0)) < 0.25) == retired
+
+
+def test_a_released_sensor_comes_right_into_a_settled_swarm_which_meanwhile_does_not_say_so():
+    swarm = Swarm(field={"sources": [{"at": [7, 2], "width": 5}]}, sensors=[0, 2])
+    swarm.order("hold", robot=2)
+    swarm.until("settled", "held").order("release", robot=2)
+    assert swarm.wait(1).observed().states == ("listening", "listening", "going")
+    places = swarm.until("settled").places
+    assert np.linalg.norm(places[:2] - places[2], axis=1).min() < 2

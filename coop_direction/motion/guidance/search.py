@@ -36,8 +36,8 @@ class Mode(enum.Enum):
 
 
 class Event(enum.Enum):
-    ARRIVED = "the robot is where an order sent it"
     AWAITED = "a released robot is on its way to the swarm"
+    ARRIVED = "the robot is where an order sent it"
     SENT = "an order sends it somewhere"
     DEAF = "no trusted sensor reads"
     THERE = "the swarm stands at the finding"
@@ -138,7 +138,7 @@ class Search:
         else:
             self._journey.end()
             event = self._event(around, slope, elapsed)
-        if around.waits and event not in (Event.ARRIVED, Event.THERE):
+        if around.waits:
             event, self.goal = Event.AWAITED, None
         self.mode = TRANSITIONS[self.mode].get(event, self.mode)
         found = errand is not None and errand.plan.finding is not None
