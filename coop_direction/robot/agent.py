@@ -366,7 +366,7 @@ class RobotAgent:
         remit = Remit(liaison.order, liaison.away, liaison.kept, guide.seen) if takes_part else None
         error = self.parameters.position_error + self.navigator.drift.allowance
         self.surveyor.tick(now, self.belief.faulty if self.belief else (), error, remit)
-        self.surveyor.note_leg(liaison.order, guide.sweeps and not self._is_tethered())
+        self.surveyor.note_leg(now, liaison.order, guide.sweeps and not self._is_tethered())
 
     def _is_tethered(self) -> bool:
         return any(peer.share.parked and peer.share.keeps_links for peer in self._peers)

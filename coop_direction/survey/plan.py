@@ -150,6 +150,7 @@ class Remit(NamedTuple):
 
     `order` is the id of the swarm's order, which may send it `away`. It has been told to leave the
     `kept` findings. `seen` is what a lidar has shown, and `tried` are the goals of its legs.
+    The present leg has been `driven` for so many seconds.
     """
 
     order: int = 0
@@ -157,6 +158,7 @@ class Remit(NamedTuple):
     kept: Sequence[Finding] = ()
     seen: Places = NOWHERE
     tried: Sequence[complex] = ()
+    driven: float = 0.0
 
 
 UNORDERED = Remit()
@@ -170,6 +172,7 @@ class Sensors(NamedTuple):
     error: float = 0.0
     named: Sequence[int] = ()  # as faulty
     ids: Sequence[int] = ()
+    stuck: bool = False  # on a leg
 
     @property
     def spots(self) -> Places:

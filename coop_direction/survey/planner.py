@@ -72,6 +72,7 @@ def revise(
         part.where(~np.isin(part.sensor, sensors.named)) for part in (samples, thinned) if part
     ]
     trodden = as_places(np.vstack([part.place[part.time > plan.tour.since] for part in sound]))
+    sensors = sensors._replace(stuck=touring.is_stuck(samples, sensors, terms, remit))
     return plan._replace(tour=touring.tour(plan.tour, plan.outlook, trodden, sensors, terms, remit))
 
 

@@ -42,7 +42,7 @@ class Surveyor:
         self._patience = _STALE * _CALM_PERIOD * (1 + 2 * (boot % 101) / 101) * terms.moment
         self._planned_at = math.nan
         self._fit: Future[Plan | None] | None = None
-        self._order = 0
+        self._order, self._driven, self._noted_at = 0, 0.0, 0.0
         self._leg: Leg | None = None
         self._tried: deque[complex] = deque(maxlen=_TRIED)
 
@@ -89,7 +89,7 @@ class Surveyor:
             if gap < LOCAL * self.terms.scale:
                 self.plan = plan._replace(outlook=Outlook.FLAT, goal=plan.middle)
 
-    def note_leg(self, order: int, driven: bool) -> None:
+    def note_leg(self, now: float, order: int, driven: bool) -> None:
         """A leg has been tried if the swarm was free to drive it, and did, until it ended."""
         leg = self.plan and self.plan.tour and self.plan.tour.leg
         if order != self._order:
@@ -98,6 +98,9 @@ class Surveyor:
         # Times are rounded on the wire, so a deadline is only about the same on every hearing.
         if last and leg and abs(leg.deadline - last.deadline) > self.terms.moment:
             self._tried.append(last.goal)
+            last = None
+        self._driven = self._driven + now - self._noted_at if last and driven else 0.0
+        self._noted_at = now
         self._leg = leg if driven else None
 
     def is_fed(self, now: float) -> bool:
@@ -136,7 +139,7 @@ class Surveyor:
         self, last: Plan | None, faulty: list[int], error: float, remit: Remit
     ) -> Future[Plan | None]:
         terms, entries = self.terms, self.logbook.entries()
-        remit = remit._replace(tried=tuple(self._tried))
+        remit = remit._replace(tried=tuple(self._tried), driven=self._driven)
         trodden = self.logbook.trodden() if terms.scope else []
 
         def fit() -> Plan | None:

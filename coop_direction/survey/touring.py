@@ -23,9 +23,10 @@ from coop_direction.survey.plan import (
     Terms,
     Tour,
 )
-from coop_direction.survey.samples import Floats
+from coop_direction.survey.samples import Floats, Samples
 
 _TRIES = 2  # legs that may end at a place before it is given up, so that every tour ends
+_STUCK = 12.0  # moments
 _SLIVERS = 0.02  # of the ground, which may be left
 _HUDDLE = 0.55  # the spread of n gathered sensors, in rooms times √n
 
@@ -59,10 +60,21 @@ def tour(
         return last
     spent = _spent(ground, remit, terms.scale)
     fresh &= ground.joined_to(sensors.spots) & ~spent
+    if last.leg and last.leg.lanes and (sensors.stuck or sensors.time > last.leg.deadline):
+        # A line whose ends pass obstacles on the outside hangs between them, and would again.
+        scope = scope._replace(widest=0.0)
     leg = None
     if fresh.sum() > _SLIVERS * whole.sum():
         leg = next_leg(ground, np.where(fresh, gaps, 0.0), spent, sensors, terms, scope)
     return last._replace(leg=leg, gathers=False, done=leg is None)
+
+
+def is_stuck(samples: Samples, sensors: Sensors, terms: Terms, remit: Remit) -> bool:
+    """Whether no sensor has lately got anywhere, although the swarm was free to drive its leg."""
+    window = _STUCK * terms.moment
+    recent = samples.where(samples.time > sensors.time - window)
+    spans = [np.ptp(recent.place[recent.sensor == s], axis=0).max() for s in set(recent.sensor)]
+    return remit.driven > window and max(spans, default=math.inf) < terms.speed * window / 3
 
 
 def resumed(last: Plan | None, sensors: Sensors, terms: Terms, remit: Remit) -> Tour | None:
@@ -118,6 +130,6 @@ def _is_over(
         short = REACHED * terms.scale + 2 * scope.top_speed * terms.moment
         if abs(leg.goal - sensors.middle) < short or set(leg.lanes) != set(sensors.ids):
             return True
-        return has_lidar and is_barred(leg, ground, sensors, terms.scale)
+        return sensors.stuck or (has_lidar and is_barred(leg, ground, sensors, terms.scale))
     is_covered = not fresh[ground.nodes(np.array([leg.goal]))].item()
     return is_covered and abs(leg.goal - sensors.middle) < scope.room + sensors.spread / 2

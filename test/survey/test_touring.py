@@ -131,3 +131,17 @@ def test_a_finding_is_not_examined_from_far_away():
     found = list(plans(hill(10 + 10j, 12), (10, 10), 12))[-1]
     later = list(plans(hill(10 + 10j, 12), (24, 10), 9, last=found._replace(time=0.0)))
     assert {plan.finding for plan in later} == {found.finding}
+
+
+@pytest.mark.parametrize(
+    ("speed", "driven", "goes_on"), [(0.2, 20, True), (0, 0, True), (0, 20, False)]
+)
+def test_a_line_that_is_driven_and_gets_nowhere_goes_on_together(speed, driven, goes_on):
+    sensors, terms, remit = sensors_at(5, 10, 20), terms_of(HALL, None), Remit(driven=driven)
+    time, sensor = np.divmod(np.arange(120), 6)
+    places = sensors.places[sensor] - np.outer(20 - time, (speed, 0))
+    samples = Samples(sensor, time + 1.0, places, np.zeros((120, 1)), np.ones(120))
+    before = first_tour(sensors)
+    sensors = sensors._replace(stuck=touring.is_stuck(samples, sensors, terms, remit))
+    after = touring.tour(before, Outlook.FLAT, sensors.spots, sensors, terms, remit)
+    assert (after.leg == before.leg) == bool(after.leg.lanes) == goes_on
