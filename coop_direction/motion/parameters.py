@@ -106,6 +106,16 @@ class MotionParameters(NetworkParameters):
         return 2 * (1 / self.rate) + self.max_speed / (2 * self.max_acceleration)
 
     @property
+    def arrival_time(self) -> float:
+        """Seconds in which a robot closes the last of its way to a place, without overshooting."""
+        return 2 * (self.horizon + self.latency)
+
+    @property
+    def least_speed(self) -> float:
+        """Any slower, a current could hold the robot still, which looks like a frozen position."""
+        return self.max_speed / 2
+
+    @property
     def least_radius(self) -> float:
         """From this far, two robots that meet head on hear each other and stop in time.
 

@@ -21,7 +21,7 @@ LOCAL = 0.65
 """The share of the link radius within which two tops are one source."""
 
 MAX_LANES = 12
-"""Sensors that can go abreast. More keep the shape that they have."""
+"""Sensors that can go abreast. More go together."""
 
 NEVER = -1e9
 """A time before all samples, which still fits the wire."""

@@ -6,17 +6,14 @@ from coop_direction.motion.parameters import MotionParameters
 from coop_direction.motion.steering import Errand
 from coop_direction.survey.plan import REACHED
 
-_LEAST_PACE = 0.5  # of max_speed
-
 
 class Approach:
     """Places and velocities are x + iy."""
 
     def __init__(self, parameters: MotionParameters) -> None:
-        self._arrival_time = 2 * (parameters.horizon + parameters.latency)
+        self._arrival_time = parameters.arrival_time
         self._least_leeway = max(REACHED * parameters.radius, 2 * parameters.position_error)
-        # Any slower, and a current could hold the robot still, which looks like a frozen position.
-        self._least_speed = _LEAST_PACE * parameters.max_speed
+        self._least_speed = parameters.least_speed
         self._near = parameters.radius / 3
         self._patience = 2 * parameters.radius / parameters.max_speed
         self._finding = self._shortfall = 0j

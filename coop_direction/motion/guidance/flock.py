@@ -13,7 +13,6 @@ from coop_direction.motion.steering import Errand, Goal, Peer
 from coop_direction.survey.plan import Leg
 
 _LEAD = 0.5  # radii by which a line of robots aims ahead of itself
-_LEAST_PACE = 0.5  # of max_speed
 
 
 class Flock:
@@ -23,7 +22,6 @@ class Flock:
         self, parameters: MotionParameters, is_clear: Callable[[complex, complex], bool]
     ) -> None:
         self._limits, self._is_clear = parameters, is_clear
-        self._arrival_time = 2 * (parameters.horizon + parameters.latency)
 
     def sees(self, own: complex, place: complex) -> bool:
         """Whether no wall lies between. The place itself may be too near one to stand on."""
@@ -50,8 +48,7 @@ class Flock:
         limits, way = self._limits, goal.own - own
         velocity = 0j
         if abs(way) > limits.position_error:
-            # Any slower, and a current could hold the robot still, as if its position had frozen.
-            speed = max(abs(way) / self._arrival_time, _LEAST_PACE * limits.max_speed)
+            speed = max(abs(way) / limits.arrival_time, limits.least_speed)
             velocity = way * min(speed, limits.max_speed) / abs(way)
         for peer in peers:
             offset = complex(*peer.position[:2]) - own
