@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from coop_direction.network.parameters import NetworkParameters
 from coop_direction.spectrum.agent import EigenAgent
 from coop_direction.spectrum.links import LinkReporter
 from coop_direction.spectrum.parameters import EigenParameters
@@ -15,8 +16,11 @@ from coop_direction.spectrum.parameters import EigenParameters
 class EigenSwarm:
     """A message takes one tick, plus up to `delay`. `sensors` gives ticks between readings."""
 
-    def __init__(self, count, links, sensors=None, seed=0, loss=0.0, names=None, **parameters):
+    def __init__(
+        self, count, links, sensors=None, seed=0, loss=0.0, names=None, radius=1.5, **parameters
+    ):
         self.parameters = EigenParameters(**parameters)
+        self._network = NetworkParameters(rate=self.parameters.rate, radius=radius)
         self.names = names or [f"/r{robot}" for robot in range(count)]
         self.sensors = {0: 1} if sensors is None else sensors
         self.loss, self.delay, self.repeat = loss, 0, 0.0
@@ -32,7 +36,7 @@ class EigenSwarm:
 
     def restart(self, robot):
         name, boot = self.names[robot], self.random.getrandbits(32)
-        self.reporters[robot] = LinkReporter(self.parameters, name, boot)
+        self.reporters[robot] = LinkReporter(self._network, name, boot)
         self.agents[robot] = EigenAgent(self.parameters, name, boot)
 
     def link(self, links, one_way=()):

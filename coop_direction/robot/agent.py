@@ -40,6 +40,7 @@ from coop_direction.sensing.slope.messages import (
     is_faulty,
 )
 from coop_direction.spectrum.links import LinkReporter
+from coop_direction.spectrum.places import Fix
 from coop_direction.survey import messages as survey_messages
 from coop_direction.survey.plan import Remit
 from coop_direction.survey.samples import Finding
@@ -101,7 +102,7 @@ class RobotAgent:
         self._astray = False
         self._sender = Sender(name, parameters.swarm, boot)
         self._neighborhood = Neighborhood(parameters, name)
-        self._reporter = LinkReporter(parameters, name, boot)
+        self._reporter = LinkReporter(parameters, name, boot, parameters.world_frame)
         self._symptoms = Symptoms(name, boot, parameters.radius)
         self._readings: list[Vector] = []
         self._reading_count = 0
@@ -435,5 +436,8 @@ class RobotAgent:
                 self._beacon_at, self._beacon_lead = now - self._beacon_lead, 0.0
                 beacon = self._sender.pack(Kind.BEACON, messages.encode_beacon(position, radius))
         degrees = {neighbor.name: neighbor.degree for neighbor in self._neighbors}
-        links = self._reporter.observe(now, degrees, measured)
+        fix = None
+        if self.pose is not None and self._pose_age <= POSITION_LIFETIME:
+            fix = Fix(self.pose[:3], self._pose_age, self.parameters.position_error)
+        links = self._reporter.observe(now, degrees, measured, fix, self._liaison.excused)
         return Output(beacon, state, links, self.belief, command)

@@ -55,6 +55,12 @@ class Liaison:
         return [tag for tag, order in self.book.named.items() if order.verb is Verb.RETIRE]
 
     @property
+    def excused(self) -> int:
+        """How many robots the swarm may be without: held, retired, or on their way back."""
+        orders = self.book.named.values()
+        return sum(order.verb in _STOOD_DOWN or order.place is not None for order in orders)
+
+    @property
     def order(self) -> int:
         """The id of the order to the swarm, or 0."""
         return self.book.swarm.id if self.book.swarm else 0

@@ -8,7 +8,7 @@ from coop_direction.network.gate import Gate
 from coop_direction.network.names import name_id
 from coop_direction.network.parameters import RadioParameters
 from coop_direction.network.wire import MAX_BODY, MAX_BYTES, Envelope, Kind, Sender
-from coop_direction.spectrum.estimate import Spectrum
+from coop_direction.spectrum.estimate import Spectrum, Weighted
 from coop_direction.spectrum.gossip import MAX_ROWS, RowGossip
 from coop_direction.spectrum.links import FADING, OPEN, SILENCE, Report, ReportReader
 from coop_direction.spectrum.pace import Allowance, PacedClock
@@ -73,11 +73,16 @@ class EigenAgent:
         values, report = self._values, self._report
         if values is None or report is None or self._now - self._reported > _lifetime(report):
             return None
-        return Spectrum(*values[:-1], max(0.0, self._now - self._confirmed))
+        return values._replace(age=max(0.0, self._now - self._confirmed))
+
+    def weighted(self) -> Weighted | None:
+        """None unless the place of every robot in reach is known. Each call solves afresh."""
+        return None
 
     def hear_links(self, now: float, payload: bytes) -> None:
         """Take a message of this robot's `LinkReporter`."""
-        report = self._report_gate.admit(payload, (Kind.LINKS,), self._reader.decode, self._name)
+        heard = self._report_gate.admit(payload, (Kind.LINKS,), self._reader.decode, self._name)
+        report, _ = heard or (None, None)
         if report is not None:
             self._reported, self._reported_paced = now, self._clock.time
             if report is not self._report:

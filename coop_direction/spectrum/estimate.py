@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from coop_direction.network.pose import Point
+
 
 class Spectrum(NamedTuple):
     """`residual` is ‖Lx − λ₂x‖ for the unit Fiedler vector x, of which `fiedler` is one entry.
 
-    `age` is the seconds since the answer was last confirmed.
+    `age` is the seconds since the answer was last confirmed, and `lag` those by which it is
+    known to be older than the links.
     """
 
     algebraic_connectivity: float
@@ -17,3 +20,11 @@ class Spectrum(NamedTuple):
     residual: float
     method: str
     age: float = 0.0
+    lag: float = 0.0
+
+
+class Weighted(NamedTuple):
+    """λ₂ with links weighted by length, and its gradient in this robot's position, a metre."""
+
+    connectivity: float
+    gradient: Point

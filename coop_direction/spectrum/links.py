@@ -1,7 +1,8 @@
 """What a robot tells its own eigen node: its links now and lately, and how often it measures.
 
 Every change of a report is gossiped through the swarm, so averages are rounded and held
-until they have really moved. A still robot's report does not change at all.
+until they have really moved. A still robot's report does not change at all. The robot's place
+changes far more often, so it goes beside the report, at the head of each message.
 """
 
 import math
@@ -10,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from coop_direction.network.parameters import MAX_NEIGHBORS, RadioParameters
+from coop_direction.network.parameters import MAX_NEIGHBORS, NetworkParameters
 from coop_direction.network.wire import (
     MAX_BODY,
     Envelope,
@@ -21,6 +22,7 @@ from coop_direction.network.wire import (
     pack_name,
 )
 from coop_direction.spectrum.pace import PacedClock
+from coop_direction.spectrum.places import Fix, Place, Reckoner
 
 HOLD = 0.5
 """Seconds that a link is held after it was last seen.
@@ -58,19 +60,30 @@ ALWAYS = 0xFFFF
 _PAST_LINKS, _FEW_LINKS = 3, 12
 _STEADY = 2.0
 _REVIEW = 2.0
+_PLACE = struct.Struct("<B3H3b")
+_MOVING, _RESTING = 1, 2
 _PAGE = struct.Struct("<HBB")
-_HEAD = struct.Struct("<HH")
+_HEAD = struct.Struct("<HHfBB")
+_LONGEST_FRAME = 255
 _CODE = struct.Struct("<H")
-_PAGE_BYTES = MAX_BODY - _PAGE.size
-_MAX_PAGES = math.ceil((_HEAD.size + MAX_NEIGHBORS * (65 + _CODE.size)) / _PAGE_BYTES)
+_PAGE_BYTES = MAX_BODY - _PLACE.size - _PAGE.size
+_LONGEST = _HEAD.size + _LONGEST_FRAME + MAX_NEIGHBORS * (65 + _CODE.size)
+_MAX_PAGES = math.ceil(_LONGEST / _PAGE_BYTES)
 
 
 class Report(NamedTuple):
-    """`readings` is in 65535ths of a reading a tick, and `period` in seconds a tick."""
+    """`readings` is in 65535ths of a reading a tick, and `period` in seconds a tick.
+
+    `radius` is 0 on a fixed graph. `excused` counts the robots that orders have taken out of the
+    swarm, and `frame` names the world's.
+    """
 
     period: float
     readings: int
     links: Mapping[str, int]
+    radius: float
+    excused: int
+    frame: str
 
 
 @dataclass(slots=True)
@@ -100,7 +113,13 @@ class _Link:
 class LinkReporter:
     """The robot's half. Call `observe` each tick and send what it returns to the eigen node."""
 
-    def __init__(self, parameters: RadioParameters, name: str, boot: int) -> None:
+    def __init__(
+        self, parameters: NetworkParameters, name: str, boot: int, frame: str = ""
+    ) -> None:
+        self._radius = 0.0 if parameters.neighbors else parameters.radius
+        self._reckoner = Reckoner(parameters.radius)
+        self._frame = frame.encode()[:_LONGEST_FRAME]
+        self._excused = 0
         self._sender = Sender(name, parameters.swarm, boot)
         self._clock = PacedClock(parameters.rate)
         self._period = round(100 / parameters.rate)
@@ -116,7 +135,14 @@ class LinkReporter:
         self._number = 0
         self._pages: list[bytes] = []
 
-    def observe(self, now: float, neighbors: Mapping[str, int], measured: bool) -> bytes | None:
+    def observe(
+        self,
+        now: float,
+        neighbors: Mapping[str, int],
+        measured: bool,
+        fix: Fix | None = None,
+        excused: int = 0,
+    ) -> bytes | None:
         """`neighbors` maps each neighbour of this tick to its degree."""
         step = self._clock.advance(now)
         time = self._clock.time
@@ -125,12 +151,19 @@ class LinkReporter:
             self._average(neighbors, time, step)
         if measured and not self._readings:
             self._review_at = time
+        self._excused = min(excused, 255)
+        if fix is not None:
+            fix = Fix(fix.position, fix.age * self._clock.speed, fix.error)
+        moved = self._reckoner.note(time, fix if self._radius else None)
         if not self._pages:
             changed = time >= self._review_at and self._review(time)
-            if changed or now - self._sent_at >= REPEAT:
+            if changed or moved or now - self._sent_at >= REPEAT:
                 self._sent_at = now
                 self._pages = self._paginate()
-        return self._sender.pack(Kind.LINKS, self._pages.pop()) if self._pages else None
+        if not self._pages:
+            return None
+        place = _encode_place(self._reckoner.tell(time))
+        return self._sender.pack(Kind.LINKS, place + self._pages.pop())
 
     def _average(self, neighbors: Mapping[str, int], time: float, step: float) -> None:
         links, degree = self._links, len(neighbors)
@@ -176,7 +209,8 @@ class LinkReporter:
             self._readings = 0
         elif not 0.85 < self._readings / readings < 1.18:
             self._readings = round(readings)
-        parts = [_HEAD.pack(self._period, self._readings)]
+        head = (self._period, self._readings, self._radius, self._excused, len(self._frame))
+        parts = [_HEAD.pack(*head), self._frame]
         for name, link in sorted(self._links.items()):
             link.review()
             parts.append(pack_name(name) + _CODE.pack(self._current.get(name, 0) | link.resistance))
@@ -202,9 +236,11 @@ class ReportReader:
         self._report: Report | None = None
         self._overtaken = 0
 
-    def decode(self, envelope: Envelope) -> Report | None:
-        """The report once it is whole; the same object while it does not change."""
+    def decode(self, envelope: Envelope) -> tuple[Report | None, Place | None] | None:
+        """The report once it is whole, as the same object while it does not change; the place."""
         reader = Reader(envelope.body)
+        kind, x, y, z, u, v, w = reader.integers(_PLACE)
+        place = Place((x, y, z), (u, v, w), kind == _RESTING) if kind else None
         number, index, count = reader.integers(_PAGE)
         if not index < count <= _MAX_PAGES:
             raise WireError("undecodable")
@@ -222,12 +258,19 @@ class ReportReader:
             self._pages[index], self._report = page, None
             if len(self._pages) == count:
                 self._report = _decode(b"".join(self._pages[i] for i in range(count)))
-        return self._report
+        return self._report, place
+
+
+def _encode_place(place: Place | None) -> bytes:
+    if place is None:
+        return bytes(_PLACE.size)
+    return _PLACE.pack(_RESTING if place.resting else _MOVING, *place.at, *place.velocity)
 
 
 def _decode(body: bytes) -> Report:
     reader = Reader(body)
-    period, readings = reader.integers(_HEAD)
+    period, readings, radius, excused, length = reader.numbers(_HEAD)
+    frame = reader.take(length).decode(errors="replace")
     links = {}
     while reader.remaining:
         name = reader.name()
@@ -237,6 +280,6 @@ def _decode(body: bytes) -> Report:
         links[name] = code
     if len(links) > MAX_NEIGHBORS:
         raise WireError("oversized")
-    if not 1 <= period <= 1000:
+    if not 1 <= period <= 1000 or radius < 0:
         raise WireError("bad_number")
-    return Report(period / 100, readings, links)
+    return Report(period / 100, readings, links, radius, excused, frame)

@@ -13,14 +13,14 @@ class PacedClock:
     def __init__(self, rate: float) -> None:
         self.time = 0.0
         self._period = 1 / rate
-        self._speed = min(1.0, rate / _FULL_SPEED_RATE)
+        self.speed = min(1.0, rate / _FULL_SPEED_RATE)
         self._last: float | None = None
 
     def advance(self, now: float) -> float:
         """Move to the tick at `now` and return the step."""
         passed = self._period if self._last is None else now - self._last
         self._last = now
-        step = self._speed * min(max(passed, 0.0), 2 * self._period)
+        step = self.speed * min(max(passed, 0.0), 2 * self._period)
         self.time += step
         return step
 

@@ -1,6 +1,6 @@
 import pytest
 
-from coop_direction.network.parameters import RadioParameters
+from coop_direction.network.parameters import NetworkParameters
 from coop_direction.network.wire import unpack
 from coop_direction.spectrum.links import (
     ALWAYS,
@@ -14,7 +14,7 @@ from coop_direction.spectrum.links import (
 
 class Robot:
     def __init__(self):
-        self.reporter, self.reader = LinkReporter(RadioParameters(), "/a", 1), ReportReader()
+        self.reporter, self.reader = LinkReporter(NetworkParameters(), "/a", 1), ReportReader()
         self.now, self.payloads, self.report = 0.0, [], None
 
     def run(self, ticks, neighbors, measured=False):
@@ -22,7 +22,7 @@ class Robot:
             self.now += 0.1
             if payload := self.reporter.observe(self.now, neighbors, measured):
                 self.payloads.append(payload)
-                self.report = self.reader.decode(unpack(payload)) or self.report
+                self.report = self.reader.decode(unpack(payload))[0] or self.report
         return self
 
     def weight(self, name):
