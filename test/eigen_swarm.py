@@ -11,6 +11,7 @@ from coop_direction.network.parameters import NetworkParameters
 from coop_direction.spectrum.agent import EigenAgent
 from coop_direction.spectrum.links import LinkReporter
 from coop_direction.spectrum.parameters import EigenParameters
+from coop_direction.spectrum.places import Fix
 
 
 class EigenSwarm:
@@ -27,7 +28,7 @@ class EigenSwarm:
         self.random = random.Random(seed)
         self.ticks = self.messages = self.bytes = self.largest = 0
         self.clocks = [self.random.uniform(0, 1e5) for _ in range(count)]
-        self.reporters, self.agents = {}, {}
+        self.reporters, self.agents, self.positions = {}, {}, None
         self._flying = defaultdict(list)
         self._index = {name: robot for robot, name in enumerate(self.names)}
         for robot in range(count):
@@ -47,6 +48,13 @@ class EigenSwarm:
             hears[listener].add(speaker)
         self._neighbors = [{self.names[j]: len(hears[j]) for j in heard} for heard in hears]
 
+    def place(self, positions, shielded=()):
+        """Link the robots that are within the radius, but for the `shielded` pairs."""
+        self.positions = np.column_stack([positions, np.zeros((len(positions), 3))])[:, :3]
+        links = disc_links(positions, self._network.radius).tolist()
+        self.link([link for link in links if tuple(link) not in shielded])
+        return self
+
     def run(self, seconds):
         for _ in range(round(seconds * self.parameters.rate)):
             self.step()
@@ -63,7 +71,9 @@ class EigenSwarm:
             local = now + self.clocks[robot]
             if robot in self.reporters:
                 measured = robot in self.sensors and self.ticks % self.sensors[robot] == 0
-                if report := self.reporters[robot].observe(local, self._neighbors[robot], measured):
+                fix = None if self.positions is None else Fix(tuple(self.positions[robot].tolist()))
+                reporter = self.reporters[robot]
+                if report := reporter.observe(local, self._neighbors[robot], measured, fix):
                     agent.hear_links(local, report)
             if payloads := agent.tick(local):
                 sent[self.names[robot]] = payloads

@@ -14,15 +14,20 @@ from coop_direction.spectrum.links import FADING, OPEN, SILENCE, Report, ReportR
 from coop_direction.spectrum.pace import Allowance, PacedClock
 from coop_direction.spectrum.parameters import EigenParameters
 from coop_direction.spectrum.rows import MAX_LINKS, SILENT, Batch, decode_batch
+from coop_direction.spectrum.split import SplitWatch
 from coop_direction.spectrum.tags import node_tag
 from coop_direction.spectrum.tree.messages import RETIRING, Notice, decode_notice
 from coop_direction.spectrum.tree.solver import TreeSolver
+from coop_direction.spectrum.weighted import APART
 
 STALE = 3.5
 """Seconds without a report from the robot, or that many of its ticks, until nothing is known."""
 
 HANDOVER = 30.0
 """Seconds that one method's last answer stands while the other method starts."""
+
+LATE = 1.0
+"""Seconds by which an answer may be older than the links before its node warns."""
 
 _RETURN_SHARE = 0.8
 _FAREWELL = 1.5
@@ -64,6 +69,9 @@ class EigenAgent:
         self._row_changed = False
         self._bytes = Allowance(parameters.byte_budget, 2 * parameters.byte_budget)
         self._values: Spectrum | None = None
+        self._lag = 0.0
+        self._split = SplitWatch()
+        self._asked_at = -math.inf
         self._handover_ends = self._retire_at = math.inf
         self._method = self._start()
 
@@ -73,16 +81,29 @@ class EigenAgent:
         values, report = self._values, self._report
         if values is None or report is None or self._now - self._reported > _lifetime(report):
             return None
-        return values._replace(age=max(0.0, self._now - self._confirmed))
+        return Spectrum(*values[:-2], max(self._lag, self._now - self._confirmed), self._lag)
+
+    @property
+    def frame(self) -> str:
+        """The name of the world's frame, as the robot gives it."""
+        return self._report.frame if self._report else ""
+
+    @property
+    def split(self) -> str | None:
+        """A warning, while robots that were in reach are not."""
+        return self._split.warning
 
     def weighted(self) -> Weighted | None:
         """None unless the place of every robot in reach is known. Each call solves afresh."""
-        return None
+        self._asked_at = self._now
+        return self._solve_weighted()
 
     def hear_links(self, now: float, payload: bytes) -> None:
         """Take a message of this robot's `LinkReporter`."""
         heard = self._report_gate.admit(payload, (Kind.LINKS,), self._reader.decode, self._name)
-        report, _ = heard or (None, None)
+        report, place = heard or (None, None)
+        if heard and isinstance(self._method, RowGossip):
+            self._method.plotter.set_place(place)
         if report is not None:
             self._reported, self._reported_paced = now, self._clock.time
             if report is not self._report:
@@ -126,9 +147,11 @@ class EigenAgent:
         if method.values is not None:
             self._handover_ends = -math.inf
         if time > self._handover_ends or self._values is None:
-            self._values = method.values
+            self._values, self._lag = method.values, method.lag / self._clock.speed
             if method.settled:
                 self._confirmed = self._reported
+        if self._values:
+            self._split.note(time, self._values.size, self._report.excused)
         if body is None or not self.peers:
             return []
         payload = self._sender.pack(method.kind, body)
@@ -140,10 +163,39 @@ class EigenAgent:
         status = {"method": self._method.name, "peers": str(len(self.peers))}
         status |= self._method.status()
         if (spectrum := self.spectrum) is not None:
-            status |= {"age": f"{spectrum.age:.1f}", "residual": f"{spectrum.residual:.1e}"}
-        if warning := self._warning():
-            status["warning"] = warning
+            status |= {"age": f"{spectrum.age:.1f}", "lag": f"{spectrum.lag:.1f}"}
+            status["residual"] = f"{spectrum.residual:.1e}"
+        warnings = [self.split, self._warning()]
+        if spectrum and spectrum.lag * self._clock.speed > LATE:
+            warnings.append(f"the answer is {spectrum.lag:.1f} s older than the links")
+        unserved = self._unserved()
+        status["weighted"] = f"off: {unserved}" if unserved else "on"
+        # Most swarms have no use for it, so only those that ask are warned.
+        if self._now - self._asked_at < STALE and spectrum and not self._solve_weighted():
+            cause = (
+                unserved or "some robot in reach has no position, no eigen node or another radius"
+            )
+            status["weighted"] = status["weighted"] if unserved else f"waiting: {cause}"
+            warnings.append(f"no weighted connectivity: {cause}")
+        if any(warnings):
+            status["warning"] = "; ".join(filter(None, warnings))
         return status
+
+    def _solve_weighted(self) -> Weighted | None:
+        method, report = self._method, self._report
+        if not (report and self.spectrum and isinstance(method, RowGossip)) or self._unserved():
+            return None
+        return APART if self._split.alarmed else method.weighted(report.radius)
+
+    def _unserved(self) -> str | None:
+        """Why this swarm has no weighted λ₂, if it has none."""
+        limit = self._parameters.weighted_limit
+        size = self._values.size if self._values else 1
+        if size > limit:
+            return f"the swarm has {size} robots, and weighted_limit is {limit}"
+        if self._report and not self._report.radius:
+            return "the neighbours are fixed, so links have no length"
+        return None if isinstance(self._method, RowGossip) else "it needs the method gossip"
 
     def _warning(self) -> str | None:
         if self._report is None:
@@ -165,7 +217,8 @@ class EigenAgent:
 
     def _gossip(self) -> RowGossip:
         seed, budget = self._random.getrandbits(32), self._parameters.byte_budget
-        return RowGossip(self._robot, seed, budget, aliased=self._robot == self._tag)
+        aliased = self._robot == self._tag
+        return RowGossip(self._robot, seed, budget, aliased, self._parameters.weighted_limit)
 
     def _tree(self) -> TreeSolver:
         few = math.ceil(_RETURN_SHARE * self._parameters.gossip_limit)

@@ -8,6 +8,8 @@ A row goes by the id of its robot's name, so that neighbours can name a robot wh
 silent. A node that hears a newer row under its own id takes it for one from before its restart,
 and sends its own with a higher version. If that keeps happening, another name has the same id:
 the node is `contested`, and starts again under an alias that its messages announce.
+
+The messages also carry robots' places; see `plotter`.
 """
 
 import itertools
@@ -17,24 +19,28 @@ from collections import deque
 from collections.abc import Mapping
 
 from coop_direction.network.wire import MAX_BODY, Kind
-from coop_direction.spectrum.estimate import Spectrum
+from coop_direction.spectrum.estimate import Spectrum, Weighted
 from coop_direction.spectrum.graph import (
+    Part,
     current_part,
     recent_rows,
     solve_learning_rate,
     solve_shape,
 )
 from coop_direction.spectrum.links import CURRENT
+from coop_direction.spectrum.moves import pack_entries
 from coop_direction.spectrum.pace import Allowance
+from coop_direction.spectrum.plotter import Plotter
 from coop_direction.spectrum.rows import (
     BUCKETS,
-    DIGEST_BYTES,
+    EMPTY_BYTES,
     MAX_LINKS,
     Batch,
     Row,
     encode_batch,
     make_row,
 )
+from coop_direction.spectrum.weighted import solve_weighted
 
 MAX_ROWS = 400
 """The most robots that gossip holds rows for, or solves."""
@@ -48,6 +54,7 @@ _KEEP_UNREACHABLE = 10.0
 _IN_FLIGHT = 0.35
 _CHURN = 0.8
 _REPEAT_IN_CHURN = 4.0
+_REDRAW = 0.19  # seconds between solves while links are drawn from places
 
 
 class RowGossip:
@@ -56,7 +63,10 @@ class RowGossip:
     name = "gossip"
     kind = Kind.ROWS
 
-    def __init__(self, robot: int, seed: int, budget: int, aliased: bool) -> None:
+    def __init__(
+        self, robot: int, seed: int, budget: int, aliased: bool, weighted_limit: int
+    ) -> None:
+        self.plotter = Plotter(robot, budget, weighted_limit)
         self.values: Spectrum | None = None
         self.size = 1
         self.overflowing = False
@@ -70,7 +80,7 @@ class RowGossip:
         self._unreachable: dict[int, float] = {}
         self._rival: Row | None = None
         self._outbids = 0
-        self._news: dict[int, bool] = {}
+        self._news: dict[int, float] = {}  # since when a row is urgent, or infinity
         self._copies = {robot: 0}
         self._repeats: dict[int, None] = {}
         self._differences = 0
@@ -85,18 +95,32 @@ class RowGossip:
         self._shape_at = self._weights_at = 0.0
         self._awaited_since = math.inf
         self._learning_rate = 0.0
+        self._part: Part | None = None
+        self._behind_since = math.inf
+        self._backlog = 0.0
+        self._drawn = False
 
     @property
     def settled(self) -> bool:
         """Whether `values` answers the links as this node now knows them."""
-        return not self._reshaped
+        return self._drawn or not self._reshaped
+
+    @property
+    def lag(self) -> float:
+        """Seconds by which `values` is known to be older than the links."""
+        return max(self._time - self._behind_since, 0.0 if self._drawn else self._backlog)
 
     @property
     def contested(self) -> bool:
         return self._outbids >= _CONTESTED and not self._aliased
 
     def status(self) -> Mapping[str, str]:
-        return {"rows": str(len(self._rows))}
+        return {"rows": str(len(self._rows)), "links_from": "places" if self._drawn else "rows"}
+
+    def weighted(self, radius: float) -> Weighted | None:
+        if self._part is None:
+            return None
+        return solve_weighted(self._part, self.plotter.layout(self._rows), self._robot, radius)
 
     def set_row(self, readings: int, links: Mapping[int, int]) -> None:
         """Take this robot's own row. Past links give way if it has too many."""
@@ -105,9 +129,11 @@ class RowGossip:
         own = self._rows[self._robot]
         if readings != own.readings or links != own.links:
             self._urgent = self._urgent or not links.keys() <= own.links.keys()
-            self._store(make_row(self._robot, own.version + 1, readings, links), own)
+            self._renew(own.version, readings, links)
 
     def hear(self, batch: Batch) -> None:
+        if batch.places:
+            self.plotter.moves.hear(self._time, batch.places)
         rows = self._rows
         for row in batch.rows:
             held = rows.get(row.robot)
@@ -131,25 +157,43 @@ class RowGossip:
         """A body to send, of at most `room` bytes. Repeats leave some of that for news."""
         self._time = time
         self._messages.refill(step)
+        self._backlog = max(time - min(self._news.values(), default=time), 0.0)
+        self.plotter.tick(time, self.size, self._backlog, self._rows)
+        own = self._rows[self._robot]
         if self._rival is not None:
             # A row from before a restart is still going round: only its owner can outbid it.
-            own = self._rows[self._robot]
-            self._store(make_row(own.robot, self._rival.version + 1, own.readings, own.links), own)
+            self._renew(self._rival.version, own.readings, own.links)
             self._rival, self._urgent = None, True
             self._outbids += 1
-        if self._reshaped and time >= self._shape_at:
+        elif own.rest != self.plotter.rest:
+            self._renew(own.version, own.readings, own.links)
+        if (self._reshaped or self._drawn or self.plotter.draws_links) and time >= self._shape_at:
             self._solve_shape()
         elif self._reweighted and time >= self._weights_at:
             self._solve_weights()
-        hurried = self._urgent and self._messages.left >= 1
-        if room < DIGEST_BYTES or not (hurried or time >= self._heartbeat_at):
+        return self._speak(step, room)
+
+    def _speak(self, step: float, room: int) -> bytes | None:
+        time, left = self._time, min(room, MAX_BODY) - EMPTY_BYTES
+        entries = self.plotter.moves.choose(time, step, left)
+        hurried = self._urgent and (self._messages.left >= 1 or bool(entries))
+        due = hurried or time >= self._heartbeat_at
+        if left < 0 or not (due or entries):
             return None
-        self._messages.left -= 1
-        # The jitter keeps heartbeats from always missing a link that comes and goes.
-        self._heartbeat_at = time + HEARTBEAT * (0.6 + 0.6 * self._random())
-        rows = self._choose(min(room, MAX_BODY) - DIGEST_BYTES, room - self._reserve)
+        places, rows = pack_entries(entries), []
+        if due:
+            self._messages.left -= not entries
+            # The jitter keeps heartbeats from always missing a link that comes and goes.
+            self._heartbeat_at = time + HEARTBEAT * (0.6 + 0.6 * self._random())
+            taken = len(places) - 1
+            rows = self._choose(left - taken, room - taken - self._reserve)
         held = len(self._rows) - len(self._unreachable)
-        return encode_batch(held, self._digest, rows, self._aliased)
+        return encode_batch(held, self._digest, rows, self._aliased, places)
+
+    def _renew(self, past: int, readings: int, links: Mapping[int, int]) -> None:
+        """Issue this robot's row with a version beyond `past`."""
+        row = make_row(self._robot, past + 1, readings, links, self.plotter.rest)
+        self._store(row, self._rows[self._robot])
 
     def _store(self, row: Row, old: Row | None) -> None:
         self._rows[row.robot], self._copies[row.robot] = row, 0
@@ -158,8 +202,13 @@ class RowGossip:
         if old is not None and self._unreachable.pop(row.robot, None) is None:
             self._digest ^= old.mark
         reshaped = old is None or old.current != row.current
-        urgent = reshaped or (old is not None and row.readings > 0 and not old.readings)
-        self._news[row.robot] = urgent or self._news.get(row.robot, False)
+        urgent = reshaped or (
+            old is not None and (old.rest != row.rest or (row.readings > 0 and not old.readings))
+        )
+        since = self._time if urgent else math.inf
+        self._news[row.robot] = min(since, self._news.get(row.robot, math.inf))
+        if reshaped and not self._drawn:
+            self._behind_since = min(self._behind_since, self._time)
         self._urgent = self._urgent or urgent
         self._reshaped = self._reshaped or reshaped
         self._reweighted = True
@@ -185,7 +234,7 @@ class RowGossip:
         self._queue_repeats()
         news, repeats = self._news, self._repeats
         queue = sorted(
-            news, key=lambda robot: (robot != self._robot, not news[robot], self._copies[robot])
+            news, key=lambda each: (each != self._robot, news[each] == math.inf, self._copies[each])
         )
         chosen: dict[int, Row] = {}
         echoes = []
@@ -200,11 +249,12 @@ class RowGossip:
             chosen[robot] = row
             self._sent[robot] = self._time
             repeats.pop(robot, None)
-            if news.pop(robot, False):
+            if news.pop(robot, math.inf) < math.inf:
                 echoes.append(robot)
         # A second copy, a tick later, outruns the repair of a lost first one.
         plenty = self._messages.left > self._messages.burst / 2
-        self._urgent = any(news.values()) or bool(repeats) or (plenty and bool(echoes))
+        waiting = min(news.values(), default=math.inf) < math.inf
+        self._urgent = waiting or bool(repeats) or (plenty and bool(echoes))
         repeats.update(dict.fromkeys(echoes))
         return list(chosen.values())
 
@@ -234,20 +284,25 @@ class RowGossip:
                 self._repeats[robot] = None
 
     def _solve_shape(self) -> None:
-        part = current_part(self._rows, self._robot)
+        layout = self.plotter.layout(self._rows) if self.plotter.draws_links else None
+        self._drawn = bool(layout and layout.robots)
+        if layout and layout.robots:
+            part, as_of = layout.part(self._rows), self._time - float(layout.ages.mean())
+        else:
+            part, as_of = current_part(self._rows, self._robot), math.inf
         if part.size > self.size:
             self._awaited_since = math.inf
         self.size = part.size
         self.overflowing = part.crowded or part.size > MAX_ROWS
-        self._shape_at = self._time + self._rest()
+        self._shape_at = self._time + (_REDRAW if self._drawn else self._rest())
         self._awaited_since = min(self._awaited_since, self._time) if part.awaited else math.inf
         if self.overflowing:
-            self.values, self._reshaped = None, False
+            self.values, self._part, self._reshaped = None, None, False
         if self.overflowing or (part.awaited and self._time - self._awaited_since < _PATIENCE):
             if self._time >= self._weights_at + _PATIENCE:
                 self._sweep()
             return
-        self._reshaped = False
+        self._reshaped, self._part, self._behind_since = False, part, as_of
         if self.values is None or self._time >= self._weights_at:
             self._solve_weights()
         shape = solve_shape(part.arcs)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import NDArray
 
 from coop_direction.spectrum.links import ALWAYS, RESISTANCE, UNIT_RESISTANCE
 from coop_direction.spectrum.rows import MAX_LINKS, SILENT, Row, pack_arcs
@@ -77,24 +78,28 @@ def bearing(robot: int) -> float:
     return int.from_bytes(digest, "little") / 2**31 - 1
 
 
+def adjacency_of(arcs: bytes) -> tuple[list[int], NDArray[np.float64]]:
+    """The robots in the order of their ids, and their symmetric adjacency matrix."""
+    robots, ends = np.unique(np.frombuffer(arcs, "<u4"), return_inverse=True)
+    half = np.zeros((len(robots), len(robots)))
+    half[ends[::2], ends[1::2]] = 0.5
+    return robots.tolist(), half + half.T
+
+
 # Nodes that share a process soon hold the same graph, so they share its solution.
 @functools.lru_cache(maxsize=32)
 def solve_shape(arcs: bytes) -> Shape:
     """The unweighted Laplacian's λ₂, largest eigenvalue and unit Fiedler vector."""
     if not arcs:
         return Shape(0.0, 0.0, {}, 0.0)
-    robots, ends = np.unique(np.frombuffer(arcs, "<u4"), return_inverse=True)
-    first, second = ends.reshape(-1, 2).T
-    laplacian = np.zeros((len(robots), len(robots)))
-    laplacian[first, second] = -0.5
-    laplacian = laplacian + laplacian.T
-    np.fill_diagonal(laplacian, -laplacian.sum(axis=1))
+    robots, adjacency = adjacency_of(arcs)
+    laplacian = np.diag(adjacency.sum(axis=1)) - adjacency
     values, vectors = np.linalg.eigh(laplacian)
     space = vectors[:, np.abs(values - values[1]) < 1e-9]
-    fiedler = space @ (space.T @ [bearing(robot) for robot in robots.tolist()])
+    fiedler = space @ (space.T @ [bearing(robot) for robot in robots])
     fiedler /= np.linalg.norm(fiedler)
     residual = np.linalg.norm(laplacian @ fiedler - values[1] * fiedler)
-    entries = dict(zip(robots.tolist(), fiedler.tolist(), strict=True))
+    entries = dict(zip(robots, fiedler.tolist(), strict=True))
     return Shape(float(values[1]), float(values[-1]), entries, float(residual))
 
 

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from coop_direction.network.wire import MAX_BODY, WireError
+from coop_direction.network.wire import MAX_BODY, Reader, WireError
 from coop_direction.spectrum.links import CURRENT, RESISTANCE, UNIT_RESISTANCE
+from coop_direction.spectrum.moves import Entry, pack_entries, read_entries
+from coop_direction.spectrum.places import Steps
 
 SILENT = 0x4000
 """Set, in the place of `FADING`, while the neighbour's eigen node is not heard."""
@@ -18,22 +20,28 @@ BUCKETS = 16
 
 _ALIASED = 0x8000
 _DIGEST = struct.Struct(f"<H{2 * BUCKETS}s")
-_HEAD = struct.Struct("<IIHB")
+_HEAD = struct.Struct("<IIHB?")
+_REST = struct.Struct("<3H")
 _ARC = struct.Struct("<II")
 _LINK = struct.Struct("<IH")
-DIGEST_BYTES = _DIGEST.size
-MAX_LINKS = (MAX_BODY - DIGEST_BYTES - _HEAD.size) // _LINK.size
+EMPTY_BYTES = _DIGEST.size + len(pack_entries([]))
+MAX_LINKS = (MAX_BODY - EMPTY_BYTES - _HEAD.size - _REST.size) // _LINK.size
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Row:
-    """`links` maps ids to codes; `current` keeps only whether each current link is silent."""
+    """`links` maps ids to codes; `current` keeps only whether each current link is silent.
+
+    `rest` is the robot's place, while it stands still.
+    """
 
     robot: int
     version: int
     readings: int
     links: Mapping[int, int]
     current: Mapping[int, int]
+    silent: frozenset[int]
+    rest: Steps | None
     arcs: bytes
     raw: bytes
     mark: int
@@ -45,7 +53,7 @@ class Row:
 
 
 class Batch(NamedTuple):
-    """One message: how many rows the sender holds, their digest, and some of them.
+    """One message: how many rows the sender holds, their digest, some of them, and some places.
 
     The sender's own row is under its `node_tag`, and not its name's id, if it is `aliased`.
     """
@@ -54,10 +62,14 @@ class Batch(NamedTuple):
     digest: int
     rows: tuple[Row, ...]
     aliased: bool
+    places: tuple[Entry, ...]
 
 
-def make_row(robot: int, version: int, readings: int, links: Mapping[int, int]) -> Row:
-    head = _HEAD.pack(robot, version % 2**32, readings, len(links))
+def make_row(
+    robot: int, version: int, readings: int, links: Mapping[int, int], rest: Steps | None = None
+) -> Row:
+    head = _HEAD.pack(robot, version % 2**32, readings, len(links), rest is not None)
+    head += _REST.pack(*rest) if rest else b""
     return _decode_row(head + b"".join(_LINK.pack(*link) for link in sorted(links.items())))
 
 
@@ -66,33 +78,39 @@ def pack_arcs(arcs: Iterable[tuple[int, int]]) -> bytes:
     return b"".join(_ARC.pack(*arc) for arc in arcs)
 
 
-def encode_batch(held: int, digest: int, rows: Iterable[Row], aliased: bool = False) -> bytes:
+def encode_batch(
+    held: int, digest: int, rows: Iterable[Row], aliased: bool = False, places: bytes = b"\0"
+) -> bytes:
+    """`places` come from `pack_entries`."""
     head = _DIGEST.pack(held | _ALIASED * aliased, digest.to_bytes(2 * BUCKETS, "little"))
-    return head + b"".join(row.raw for row in rows)
+    return head + places + b"".join(row.raw for row in rows)
 
 
 # Every neighbour repeats the same rows, and nodes in one process hear the same messages.
 @functools.lru_cache(maxsize=256)
 def decode_batch(body: bytes) -> Batch:
-    if len(body) < _DIGEST.size:
-        raise WireError("undecodable")
-    held, digest = _DIGEST.unpack_from(body)
-    rows, start = [], _DIGEST.size
+    reader = Reader(body)
+    held, digest = _DIGEST.unpack(reader.take(_DIGEST.size))
+    places = read_entries(reader)
+    rows, start = [], len(body) - reader.remaining
     while start + _HEAD.size <= len(body):
-        end = start + _HEAD.size + _LINK.size * body[start + _HEAD.size - 1]
+        *_, count, rests = _HEAD.unpack_from(body, start)
+        end = start + _HEAD.size + _REST.size * rests + _LINK.size * count
         if end > len(body):
             break
         rows.append(_decode_row(body[start:end]))
         start = end
     if start != len(body):
         raise WireError("undecodable")
-    return Batch(held & ~_ALIASED, int.from_bytes(digest, "little"), tuple(rows), held >= _ALIASED)
+    mark = int.from_bytes(digest, "little")
+    return Batch(held & ~_ALIASED, mark, tuple(rows), held >= _ALIASED, places)
 
 
 @functools.lru_cache(maxsize=1024)
 def _decode_row(raw: bytes) -> Row:
-    robot, version, readings, count = _HEAD.unpack_from(raw)
-    links = dict(_LINK.iter_unpack(raw[_HEAD.size :]))
+    robot, version, readings, count, rests = _HEAD.unpack_from(raw)
+    rest = _REST.unpack_from(raw, _HEAD.size) if rests else None
+    links = dict(_LINK.iter_unpack(raw[_HEAD.size + _REST.size * rests :]))
     if len(links) != count or robot in links:
         raise WireError("undecodable")
     if count > MAX_LINKS:
@@ -103,4 +121,6 @@ def _decode_row(raw: bytes) -> Row:
     # Marks are combined by XOR, under which two rows' CRCs could cancel.
     mark = int.from_bytes(hashlib.blake2s(raw, digest_size=2).digest(), "little")
     arcs = pack_arcs((robot, other) for other in current)
-    return Row(robot, version, readings, links, current, arcs, raw, mark << 16 * (robot % BUCKETS))
+    silent = frozenset(other for other, code in current.items() if code)
+    mark <<= 16 * (robot % BUCKETS)
+    return Row(robot, version, readings, links, current, silent, rest, arcs, raw, mark)

@@ -70,6 +70,8 @@ class TreeSolver:
         self._latest: tuple[float, ...] = ()
         self._previous: tuple[float, ...] = ()
         self._solved_for: tuple[int, set[int]] | None = None
+        self._answered_for: set[int] | None = None
+        self._behind_since = math.inf
         self._cycle_at = self._done_at = self._stale_at = self._heartbeat_at = time
         self._said: tuple[object, ...] = ()
         self._copies = 0
@@ -78,6 +80,11 @@ class TreeSolver:
     @property
     def resting(self) -> bool:
         return self._plan is not None and not self._plan.degree
+
+    @property
+    def lag(self) -> float:
+        """Seconds for which this node's links have not been those that `values` answers."""
+        return max(self._time - self._behind_since, 0.0)
 
     def status(self) -> Mapping[str, str]:
         return {
@@ -112,6 +119,10 @@ class TreeSolver:
             self._rest(abreast, step)
         else:
             self._work(fellows, abreast, behind, step)
+        if self._answered_for in (None, self._row()[1]):
+            self._behind_since = math.inf
+        else:
+            self._behind_since = min(self._behind_since, time)
         # An answer for a few robots says nothing of the far larger swarm that they have joined.
         outgrown = self.values and self.election.rank > self.values.size.bit_length() + 1
         if outgrown or time > self._stale_at:
@@ -151,8 +162,11 @@ class TreeSolver:
         self._bulk_tick = self._ticks
 
     def _enter(self, cycle: int, plan: Plan, answered: bool, in_time: bool, step: float) -> None:
+        began = self._cycle_at
         self._open(cycle, plan)
         if answered and plan.trusted:
+            self._answered_for = self._solved_for[1] if self._solved_for else None
+            self._behind_since = max(self._behind_since, began)
             low, high, rate = plan.values
             fiedler = self._iteration.fiedler
             self.values = Spectrum(low, high, fiedler, plan.size, rate, plan.residual, self.name)

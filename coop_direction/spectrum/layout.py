@@ -1,0 +1,93 @@
+"""Where a node reckons the robots to be now, and the links that follow from that."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coop_direction.spectrum.graph import Part
+from coop_direction.spectrum.moves import SHIELDED, Move
+from coop_direction.spectrum.places import CIRCUMFERENCE, SPEED_STEP, STEPS
+from coop_direction.spectrum.rows import Row
+
+Floats = NDArray[np.float64]
+
+
+class Layout:
+    """The robots whose place is known, in the order of their ids.
+
+    `positions` are in radii from the robot `own`, and `velocities` in radii a second.
+    """
+
+    def __init__(
+        self,
+        time: float,
+        moves: Iterable[tuple[int, Move]],
+        rows: Mapping[int, Row],
+        own: int,
+    ) -> None:
+        known: dict[int, tuple[float, ...]] = {
+            robot: (0.0, row.rest[0], row.rest[1], 0, 0, row.rest[2], 0)
+            for robot, row in rows.items()
+            if row.rest
+        }
+        self._shielded = set()
+        for robot, move in moves:
+            known[robot] = (time - move.born, *move.numbers)
+            if move.flags & SHIELDED:
+                self._shielded.add(robot)
+        self.robots = sorted(known) if own in known else []
+        self.index = {robot: place for place, robot in enumerate(self.robots)}
+        self._own = own
+        table = np.array([known[robot] for robot in self.robots], float).reshape(-1, 7)
+        self.ages: Floats = table[:, 0]
+        self.velocities: Floats = table[:, (3, 4, 6)] * (SPEED_STEP / STEPS)
+        steps = table[:, (1, 2, 5)]
+        if self.robots:
+            half = CIRCUMFERENCE // 2
+            steps = (steps - steps[self.index[own]] + half) % CIRCUMFERENCE - half
+        self.positions: Floats = steps / STEPS + self.velocities * self.ages[:, None]
+
+    def places_of(self, robots: Sequence[int]) -> list[int] | None:
+        """Their rows of `positions`, or None unless all have one."""
+        try:
+            return [self.index[robot] for robot in robots]
+        except KeyError:
+            return None
+
+    def near_own(self) -> list[int]:
+        if not self.robots:
+            return []
+        offsets = self.positions - self.positions[self.index[self._own]]
+        near = np.flatnonzero((offsets * offsets).sum(axis=1) <= 1).tolist()
+        return [self.robots[place] for place in near if self.robots[place] != self._own]
+
+    def part(self, rows: Mapping[int, Row]) -> Part:
+        """The robots in reach, if any two within a radius are linked.
+
+        Rows are still believed of a robot that is shielded, and of one whose eigen node is silent.
+        """
+        hears = squared_distances(self.positions) <= 1
+        np.fill_diagonal(hears, False)
+        for robot in self._shielded & rows.keys():
+            hears[self.index[robot]] &= np.isin(self.robots, list(rows[robot].current))
+        reached = np.arange(len(self.robots)) == self.index[self._own]
+        while (further := hears[reached].any(axis=0) & ~reached).any():
+            reached |= further
+        ids = np.array(self.robots, "<u4")
+        silent = [
+            (robot, other)
+            for robot in ids[reached].tolist()
+            if robot in rows and rows[robot].silent
+            for other in rows[robot].silent - self.index.keys()
+        ]
+        mute = np.array(silent, "<u4").reshape(-1, 2)
+        arcs = [ids[np.argwhere(hears & reached[:, None])], mute, mute[:, ::-1]]
+        size = int(reached.sum()) + len({other for _, other in silent})
+        return Part(np.concatenate(arcs).tobytes(), size, awaited=False, crowded=False)
+
+
+def squared_distances(positions: Floats) -> Floats:
+    products = positions @ positions.T
+    squares = products.diagonal()
+    return np.asarray(squares[:, None] + squares - 2 * products)

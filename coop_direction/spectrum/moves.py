@@ -1,0 +1,142 @@
+"""The places of moving robots, flooded beside the rows.
+
+A place is soon out of date, so it is not repaired as a row is. The newest wins, each node sends
+it a few times, and it lapses unless its owner renews it. It carries its age, since clocks differ.
+A robot at rest sends none: its place is in its row.
+"""
+
+import math
+import struct
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from coop_direction.network.wire import Reader
+from coop_direction.spectrum.pace import Allowance
+from coop_direction.spectrum.places import SPACING, Place
+
+MAX_MOVING = 120
+"""The largest swarm that shares places. Any longer, coordinates could wrap round in it."""
+
+LIFETIME = 2.5
+"""Seconds for which a place is carried forward."""
+
+RUSHED = 0x80
+"""The owner's rows cannot keep up with its links, so it asks all to go by places."""
+
+SHIELDED = 0x40
+"""The owner does not hear some robot within its radius, so its place does not tell its links."""
+
+Entry = tuple[int, ...]
+"""Id, serial, flags and age, then x, y and their velocities, then z and its velocity."""
+
+_AGE, _AGE_STEP = 0x3F, 0.05
+_FLAT, _TALL = struct.Struct("<IBB2H2b"), struct.Struct("<IBB2H2bHb")
+_IS_TALL = 0x80
+_COPIES = 3  # At 30% loss, fewer than 3 places in 100 then fail to cross a link.
+_SHARE = 0.7  # of the byte budget; the envelope and the rows have the rest
+_MOST_BYTES = 800
+
+
+@dataclass(slots=True)
+class Move:
+    """`echoes` counts the neighbours that have sent this very place, and `sent` this node."""
+
+    serial: int
+    flags: int
+    born: float
+    numbers: tuple[int, ...]
+    echoes: int = 0
+    sent: int = 0
+    sent_at: float = -math.inf
+
+
+def read_entries(reader: Reader) -> tuple[Entry, ...]:
+    (count,) = reader.take(1)
+    if count & _IS_TALL:
+        return tuple(_TALL.iter_unpack(reader.take((count - _IS_TALL) * _TALL.size)))
+    return tuple((*entry, 0, 0) for entry in _FLAT.iter_unpack(reader.take(count * _FLAT.size)))
+
+
+def pack_entries(entries: list[Entry]) -> bytes:
+    if any(entry[-2] or entry[-1] for entry in entries):
+        return bytes([_IS_TALL | len(entries)]) + b"".join(_TALL.pack(*each) for each in entries)
+    return bytes([len(entries)]) + b"".join(_FLAT.pack(*each[:-2]) for each in entries)
+
+
+class Moves:
+    """Times are those of the agent's `PacedClock`."""
+
+    def __init__(self, robot: int, budget: int) -> None:
+        self.held: dict[int, Move] = {}
+        self._robot, self._serial = robot, 0
+        self._bytes = Allowance(_SHARE * budget, _MOST_BYTES)
+        self._owed: set[int] = set()
+        self._sent_at = self._pruned_at = self._rushed_at = -math.inf
+
+    def is_rushed(self, time: float) -> bool:
+        """Whether any robot has lately asked to go by places."""
+        return time - self._rushed_at < LIFETIME
+
+    def live(self, time: float, lifetime: float = LIFETIME) -> Iterator[tuple[int, Move]]:
+        return (item for item in self.held.items() if time - item[1].born < lifetime)
+
+    def set_own(self, time: float, place: Place, flags: int) -> None:
+        (x, y, z), (u, v, w), _ = place
+        self._serial = (self._serial + 1) % 256
+        self._store(self._robot, Move(self._serial, flags, time, (x, y, u, v, z, w)))
+
+    def hear(self, time: float, entries: Iterable[Entry]) -> None:
+        held = self.held
+        for entry in entries:
+            robot, serial, code = entry[:3]
+            old = held.get(robot)
+            if old is not None and old.serial == serial:
+                old.echoes += 1
+                continue
+            born = time - _AGE_STEP * (code & _AGE)
+            if old is None:
+                is_new = len(held) < 2 * MAX_MOVING
+            else:  # After a restart serials begin again, so a much later place wins anyhow.
+                is_new = (serial - old.serial) % 256 < 128 or born > old.born + LIFETIME / 2
+            if is_new and robot != self._robot:
+                self._store(robot, Move(serial, code & ~_AGE, born, entry[3:]))
+
+    def choose(self, time: float, step: float, room: int) -> list[Entry]:
+        """What to send now: its own, then what fewest neighbours have said or is longest unsent."""
+        self._bytes.refill(step)
+        if time - self._pruned_at > LIFETIME:
+            self.held, self._pruned_at = dict(self.live(time, 2 * LIFETIME)), time
+            self._owed &= self.held.keys()
+        if not self._owed or time - self._sent_at < SPACING:
+            return []
+        held = self.held
+        self._owed = {robot for robot in self._owed if time - held[robot].born < LIFETIME}
+        tall = any(any(held[robot].numbers[-2:]) for robot in self._owed)
+        size = (_TALL if tall else _FLAT).size
+        count = max(int(min(room, self._bytes.left)) // size, 0)
+        queue = sorted(self._owed)
+        if len(queue) > count:
+            queue.sort(key=self._rank)
+        entries = []
+        for robot in queue[:count]:
+            move = held[robot]
+            move.sent, move.sent_at = move.sent + 1, time
+            if move.sent == _COPIES:
+                self._owed.remove(robot)
+            age = round((time - move.born) / _AGE_STEP)
+            entries.append((robot, move.serial, move.flags | age, *move.numbers))
+        self._bytes.left -= size * len(entries)
+        self._sent_at = time
+        return entries
+
+    def _rank(self, robot: int) -> tuple[float, ...]:
+        move = self.held[robot]
+        return robot != self._robot, move.sent, move.echoes, move.sent_at
+
+    def _store(self, robot: int, move: Move) -> None:
+        if old := self.held.get(robot):
+            move.sent_at = old.sent_at
+        self.held[robot] = move
+        self._owed.add(robot)
+        if move.flags & RUSHED:
+            self._rushed_at = max(self._rushed_at, move.born)
