@@ -128,6 +128,17 @@ class EigenSwarm:
         return float(np.nan_to_num(errors, nan=np.inf).max())
 
 
+def weighted_truth(positions, radius, shielded=()):
+    """The weighted Laplacian's eigenvalues, and the gradient of λ₂ in each robot's position."""
+    offsets = positions[:, None] - positions[None]
+    weights = np.maximum(1 - (offsets**2).sum(axis=2) / radius**2, 0)
+    for a, b in shielded:
+        weights[a, b] = weights[b, a] = 0
+    values, vectors = np.linalg.eigh(np.diag(weights.sum(axis=1)) - weights)
+    strains = np.subtract.outer(vectors[:, 1], vectors[:, 1]) ** 2 * (weights > 0)
+    return values, -2 / radius**2 * (strains[:, :, None] * offsets).sum(axis=1)
+
+
 def disc_links(positions, radius):
     return KDTree(positions).query_pairs(radius, output_type="ndarray")
 

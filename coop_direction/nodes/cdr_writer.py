@@ -13,6 +13,7 @@ _PLAIN = b"\x00\x01\x00\x00"
 _ARRAY = struct.Struct("<4s8xI")
 _STAMP = struct.Struct("<4siI")
 _COUNT = struct.Struct("<I")
+_VECTOR = struct.Struct("<3d")
 _TWIST_WITH_COVARIANCE = struct.Struct("<3d24x36d")
 _PLANAR_POSE = struct.Struct(f"<3d16x2d{8 * (36 + 6 + 36)}x")
 
@@ -25,6 +26,11 @@ def byte_array(data: bytes) -> bytes:
 def number(code: str, value: float) -> bytes:
     """A message of one number, such as std_msgs/Float64. `code` is its type to `struct`."""
     return _PLAIN + struct.pack(f"<{code}", value)
+
+
+def vector(stamp: int, frame: str, parts: Sequence[float]) -> bytes:
+    """A geometry_msgs/Vector3Stamped."""
+    return _stamp(stamp) + _frames(frame) + _VECTOR.pack(*parts)
 
 
 def twist_with_covariance(
@@ -63,7 +69,7 @@ def _text(text: str) -> bytes:
     return _COUNT.pack(len(raw)) + raw + bytes(-len(raw) % 4)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=4096)
 def _frames(*frames: str) -> bytes:
     """What lies between a stamp and a field of eight bytes."""
     raw = b"".join(map(_text, frames))

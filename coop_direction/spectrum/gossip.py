@@ -158,7 +158,8 @@ class RowGossip:
         self._time = time
         self._messages.refill(step)
         self._backlog = max(time - min(self._news.values(), default=time), 0.0)
-        self.plotter.tick(time, self.size, self._backlog, self._rows)
+        known = max(self.size, len(self._rows) - len(self._unreachable))
+        self.plotter.tick(time, known, self._backlog, self._rows)
         own = self._rows[self._robot]
         if self._rival is not None:
             # A row from before a restart is still going round: only its owner can outbid it.
@@ -167,7 +168,8 @@ class RowGossip:
             self._outbids += 1
         elif own.rest != self.plotter.rest:
             self._renew(own.version, own.readings, own.links)
-        if (self._reshaped or self._drawn or self.plotter.draws_links) and time >= self._shape_at:
+        turning = self.plotter.draws_links and not self._drawn
+        if turning or ((self._reshaped or self._drawn) and time >= self._shape_at):
             self._solve_shape()
         elif self._reweighted and time >= self._weights_at:
             self._solve_weights()
@@ -285,7 +287,7 @@ class RowGossip:
 
     def _solve_shape(self) -> None:
         layout = self.plotter.layout(self._rows) if self.plotter.draws_links else None
-        self._drawn = bool(layout and layout.robots)
+        self._drawn = layout is not None
         if layout and layout.robots:
             part, as_of = layout.part(self._rows), self._time - float(layout.ages.mean())
         else:
@@ -296,8 +298,9 @@ class RowGossip:
         self.overflowing = part.crowded or part.size > MAX_ROWS
         self._shape_at = self._time + (_REDRAW if self._drawn else self._rest())
         self._awaited_since = min(self._awaited_since, self._time) if part.awaited else math.inf
-        if self.overflowing:
-            self.values, self._part, self._reshaped = None, None, False
+        # An answer for a few robots says nothing of the far larger swarm that they have joined.
+        if self.overflowing or (self.values and part.size > 4 * self.values.size):
+            self.values, self._part, self._reshaped = None, None, not self.overflowing
         if self.overflowing or (part.awaited and self._time - self._awaited_since < _PATIENCE):
             if self._time >= self._weights_at + _PATIENCE:
                 self._sweep()

@@ -33,7 +33,7 @@ _AGE, _AGE_STEP = 0x3F, 0.05
 _FLAT, _TALL = struct.Struct("<IBB2H2b"), struct.Struct("<IBB2H2bHb")
 _IS_TALL = 0x80
 _COPIES = 3  # At 30% loss, fewer than 3 places in 100 then fail to cross a link.
-_SHARE = 0.7  # of the byte budget; the envelope and the rows have the rest
+_SHARE = 0.75  # of the byte budget; the envelope and the rows have the rest
 _MOST_BYTES = 800
 
 
@@ -69,9 +69,14 @@ class Moves:
     def __init__(self, robot: int, budget: int) -> None:
         self.held: dict[int, Move] = {}
         self._robot, self._serial = robot, 0
+        self._own: Place | None = None
         self._bytes = Allowance(_SHARE * budget, _MOST_BYTES)
         self._owed: set[int] = set()
         self._sent_at = self._pruned_at = self._rushed_at = -math.inf
+
+    @property
+    def own_is_moving(self) -> bool:
+        return self._own is not None and not self._own.resting
 
     def is_rushed(self, time: float) -> bool:
         """Whether any robot has lately asked to go by places."""
@@ -81,7 +86,7 @@ class Moves:
         return (item for item in self.held.items() if time - item[1].born < lifetime)
 
     def set_own(self, time: float, place: Place, flags: int) -> None:
-        (x, y, z), (u, v, w), _ = place
+        (x, y, z), (u, v, w), _ = self._own = place
         self._serial = (self._serial + 1) % 256
         self._store(self._robot, Move(self._serial, flags, time, (x, y, u, v, z, w)))
 

@@ -53,7 +53,7 @@ class Reckoner:
         self._radius = radius
         self._track: deque[tuple[float, Point]] = deque()
         self._spot: Point = (0.0, 0.0, 0.0)
-        self._spot_since = math.inf
+        self._spot_since = -math.inf
         self._now = self._told = (self._spot, self._spot, False)
         self._told_at = -math.inf
 
@@ -62,11 +62,13 @@ class Reckoner:
         if fix is None:
             had_one = bool(self._track)
             self._track.clear()
-            self._spot_since, self._told_at = math.inf, -math.inf
+            self._told_at = -math.inf
             return had_one
         (x, y, z), age, error = fix
         tolerance = max(_TOLERANCE * self._radius, error / 2)
-        if self._spot_since > time or math.dist(fix.position, self._spot) > tolerance:
+        if not self._track:
+            self._spot, self._spot_since = fix.position, -math.inf
+        elif math.dist(fix.position, self._spot) > tolerance:
             self._spot, self._spot_since = fix.position, time
         u, v, w = self._velocity(time - age, fix.position)
         # A source of one position a second shows no move between two of them.
@@ -76,7 +78,7 @@ class Reckoner:
             self._now = ((x + u * age, y + v * age, z + w * age), (u, v, w), False)
         (x, y, z), (u, v, w), rested = self._told
         passed = time - self._told_at
-        if passed < SPACING or (resting and rested):
+        if passed < SPACING or (resting and rested and passed < math.inf):
             return False
         if resting or rested or passed >= _REFRESH:
             return True

@@ -15,10 +15,10 @@ from coop_direction.spectrum.places import Place, Steps
 from coop_direction.spectrum.rows import Row
 
 _BACKLOG = 0.6  # seconds that a changed row may wait to be passed on
-_MUSTER = 1.5  # seconds for the call to reach all, and their places to come back
+_QUORUM = 0.9  # of the robots known, whose places must have come before links are drawn
 _UNHEARD = 2.0  # seconds within the radius after which a robot should have become a neighbour
 _SURVEY = 0.5
-_GONE = 1.5
+_GONE = 1.5  # seconds of silence; rows drop a link as soon
 
 
 class Plotter:
@@ -31,12 +31,8 @@ class Plotter:
         self._place: Place | None = None
         self._is_new = False
         self._time = self._surveyed_at = 0.0
-        self._rushed_since = math.inf
+        self.draws_links = False
         self._unheard: dict[int, float] = {}
-
-    @property
-    def draws_links(self) -> bool:
-        return self._time - self._rushed_since >= _MUSTER and self._place is not None
 
     def set_place(self, place: Place | None) -> None:
         self._place, self._is_new = place, True
@@ -46,10 +42,11 @@ class Plotter:
         return Layout(self._time, self.moves.live(self._time, lifetime), rows, self._robot)
 
     def tick(self, time: float, size: int, backlog: float, rows: Mapping[int, Row]) -> None:
-        """`backlog` is how long the oldest changed row has waited, in seconds."""
+        """`size` counts the robots known. The oldest changed row has waited `backlog` seconds."""
         self._time, place = time, self._place
-        rushed = size <= MAX_MOVING and self.moves.is_rushed(time)
-        self._rushed_since = min(self._rushed_since, time) if rushed else math.inf
+        fits = max(size, len(self.moves.held)) <= MAX_MOVING
+        rushed = fits and place is not None and self.moves.is_rushed(time)
+        self.draws_links = rushed and (self.draws_links or len(self.moves.held) >= _QUORUM * size)
         if rushed and time - self._surveyed_at >= _SURVEY:
             unheard = set(self.layout(rows).near_own()) - rows[self._robot].current.keys()
             self._unheard = {robot: self._unheard.get(robot, time) for robot in unheard}
@@ -59,12 +56,13 @@ class Plotter:
         if not self._is_new:
             return
         self._is_new, served = False, size <= self._limit
-        was_resting, self.rest = self.rest, place.at if place and place.resting and served else None
+        self.rest = place.at if place and place.resting and served else None
         if place is None:
             return
-        flags = RUSHED * (backlog > _BACKLOG and size <= MAX_MOVING)
+        flags = RUSHED * (fits and backlog > _BACKLOG and not place.resting)
         if any(time - since >= _UNHEARD for since in self._unheard.values()):
             flags |= SHIELDED
         # A robot that has just come to rest says so once, or its last velocity would carry it on.
-        if rushed or flags & RUSHED or (served and not (place.resting and was_resting)):
+        moving = not place.resting or self.moves.own_is_moving
+        if rushed or flags & RUSHED or (served and moving):
             self.moves.set_own(time, place, flags)

@@ -34,6 +34,16 @@ def algebraic_connectivity(laplacian: Any) -> float:
     return _lowest(laplacian, 2) if laplacian.shape[0] > 1 and len(parts(laplacian)) == 1 else 0.0
 
 
+def weighted_connectivity(
+    positions: Floats, links: Links, present: NDArray[np.bool_], radius: float
+) -> float:
+    """λ₂ of the robots that are present, where a link of length d weighs 1 − (d/radius)²."""
+    lengths = np.linalg.norm(positions[links[:, 0]] - positions[links[:, 1]], axis=1)
+    weights = np.maximum(1 - (lengths / radius) ** 2, 0.0)
+    half = sparse.csr_matrix((weights, links.T), shape=(len(present), len(present)))
+    return algebraic_connectivity(csgraph.laplacian((half + half.T)[present][:, present]).tocsr())
+
+
 def part_connectivities(laplacian: Any) -> Floats:
     """For each robot, λ₂ of its connected part."""
     values = np.zeros(laplacian.shape[0])

@@ -1,6 +1,6 @@
 """Learning and connectivity on recorded movement: a herd of goats and a school of fish.
 
-    python test/bench/tracks.py DATA [--trials R] [--only error|connectivity]
+    python test/bench/tracks.py DATA [--trials R] [--only error|connectivity] [--fish-radius PX]
 
 DATA holds goats/*.csv (swarm-lab/trackdf) and fish/trajectories.npy (fjhheras/trajectorytools).
 """
@@ -39,9 +39,11 @@ def report_connectivity(name, settings):
     linked = run.present & (run.part_connectivity > 0)
     off = np.abs(run.connectivity[linked] / run.part_connectivity[linked] - 1)
     off = np.nan_to_num(off, nan=np.inf)  # A node with no value is a miss.
+    split = np.array([frame.true_connectivity == 0 for frame in frames])[linked.nonzero()[0]]
     print(
         f"{name}: connected {outcome.connected_fraction:.0%} of the time, λ₂ off by a median of "
-        f"{np.median(off):.1%}, within 10% in {np.mean(off < 0.1):.0%} of readings",
+        f"{np.median(off):.1%}, within 10% in {np.mean(off < 0.1):.0%} of readings; while split, "
+        f"{np.median(off[split]):.1%} and {np.mean(off[split] < 0.1):.0%}",
         flush=True,
     )
 
@@ -51,12 +53,19 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--only", choices=("error", "connectivity"))
+    parser.add_argument("--animals", nargs="+", default=["fish", "goats"])
+    parser.add_argument("--fish-radius", type=float, default=400)
     options = parser.parse_args()
     cases = {
-        "fish": {"tracks": [str(options.data / "fish")], "radius": 400, "sensors": range(10)},
+        "fish": {
+            "tracks": [str(options.data / "fish")],
+            "radius": options.fish_radius,
+            "sensors": range(10),
+        },
         "goats": {"tracks": [str(options.data / "goats")], "radius": 50},
     }
-    for name, settings in cases.items():
+    for name in options.animals:
+        settings = cases[name]
         if options.only != "connectivity":
             report_error(name, settings, options.trials)
         if options.only != "error":
