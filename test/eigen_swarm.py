@@ -29,6 +29,7 @@ class EigenSwarm:
         self.ticks = self.messages = self.bytes = self.largest = 0
         self.clocks = [self.random.uniform(0, 1e5) for _ in range(count)]
         self.reporters, self.agents, self.positions = {}, {}, None
+        self.excused = 0
         self._flying = defaultdict(list)
         self._index = {name: robot for robot, name in enumerate(self.names)}
         for robot in range(count):
@@ -73,7 +74,8 @@ class EigenSwarm:
                 measured = robot in self.sensors and self.ticks % self.sensors[robot] == 0
                 fix = None if self.positions is None else Fix(tuple(self.positions[robot].tolist()))
                 reporter = self.reporters[robot]
-                if report := reporter.observe(local, self._neighbors[robot], measured, fix):
+                heard = self._neighbors[robot]
+                if report := reporter.observe(local, heard, measured, fix, self.excused):
                     agent.hear_links(local, report)
             if payloads := agent.tick(local):
                 sent[self.names[robot]] = payloads

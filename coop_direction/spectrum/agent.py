@@ -121,7 +121,7 @@ class EigenAgent:
         envelope, message = heard
         if isinstance(message, Batch):
             if isinstance(self._method, RowGossip):
-                self._method.hear(message)
+                self._method.hear(peer, message)
                 if message.aliased or peer in self._aliases:
                     self._note_alias(envelope, message.aliased)
         elif isinstance(self._method, TreeSolver):
@@ -150,6 +150,8 @@ class EigenAgent:
             self._values, self._lag = method.values, method.lag / self._clock.speed
             if method.settled:
                 self._confirmed = self._reported
+        else:  # It was a change of links that made the method change.
+            self._lag += step / self._clock.speed
         if self._values:
             self._split.note(time, self._values.size, self._report.excused)
         if body is None or not self.peers:
@@ -288,6 +290,7 @@ class EigenAgent:
         }
         links.pop(self._robot, None)
         self._method.set_row(report.readings, links)
+        self._method.plotter.moves.set_peers(self.peers)
 
 
 def _lifetime(report: Report) -> float:

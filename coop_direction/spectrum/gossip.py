@@ -131,9 +131,9 @@ class RowGossip:
             self._urgent = self._urgent or not links.keys() <= own.links.keys()
             self._renew(own.version, readings, links)
 
-    def hear(self, batch: Batch) -> None:
+    def hear(self, peer: str, batch: Batch) -> None:
         if batch.places:
-            self.plotter.moves.hear(self._time, batch.places)
+            self.plotter.moves.hear(self._time, peer, batch.places)
         rows = self._rows
         for row in batch.rows:
             held = rows.get(row.robot)
@@ -177,7 +177,7 @@ class RowGossip:
 
     def _speak(self, step: float, room: int) -> bytes | None:
         time, left = self._time, min(room, MAX_BODY) - EMPTY_BYTES
-        entries = self.plotter.moves.choose(time, step, left)
+        entries = self.plotter.moves.choose(time, step, left, repeats=room > MAX_BODY)
         hurried = self._urgent and (self._messages.left >= 1 or bool(entries))
         due = hurried or time >= self._heartbeat_at
         if left < 0 or not (due or entries):
@@ -298,9 +298,8 @@ class RowGossip:
         self.overflowing = part.crowded or part.size > MAX_ROWS
         self._shape_at = self._time + (_REDRAW if self._drawn else self._rest())
         self._awaited_since = min(self._awaited_since, self._time) if part.awaited else math.inf
-        # An answer for a few robots says nothing of the far larger swarm that they have joined.
-        if self.overflowing or (self.values and part.size > 4 * self.values.size):
-            self.values, self._part, self._reshaped = None, None, not self.overflowing
+        if self.overflowing:
+            self.values, self._part, self._reshaped = None, None, False
         if self.overflowing or (part.awaited and self._time - self._awaited_since < _PATIENCE):
             if self._time >= self._weights_at + _PATIENCE:
                 self._sweep()

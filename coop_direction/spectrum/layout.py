@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coop_direction.spectrum.graph import Part
-from coop_direction.spectrum.moves import SHIELDED, Move
+from coop_direction.spectrum.moves import Move
 from coop_direction.spectrum.places import CIRCUMFERENCE, SPEED_STEP, STEPS
 from coop_direction.spectrum.rows import Row
 
@@ -31,11 +31,7 @@ class Layout:
             for robot, row in rows.items()
             if row.rest
         }
-        self._shielded = set()
-        for robot, move in moves:
-            known[robot] = (time - move.born, *move.numbers)
-            if move.flags & SHIELDED:
-                self._shielded.add(robot)
+        known |= {robot: (time - move.born, *move.numbers) for robot, move in moves}
         self.robots = sorted(known) if own in known else []
         self.index = {robot: place for place, robot in enumerate(self.robots)}
         self._own = own
@@ -55,22 +51,21 @@ class Layout:
         except KeyError:
             return None
 
-    def near_own(self) -> list[int]:
+    def within(self, radii: float) -> list[int]:
+        """The other robots that are so near to this one."""
         if not self.robots:
             return []
         offsets = self.positions - self.positions[self.index[self._own]]
-        near = np.flatnonzero((offsets * offsets).sum(axis=1) <= 1).tolist()
+        near = np.flatnonzero((offsets * offsets).sum(axis=1) <= radii**2).tolist()
         return [self.robots[place] for place in near if self.robots[place] != self._own]
 
     def part(self, rows: Mapping[int, Row]) -> Part:
         """The robots in reach, if any two within a radius are linked.
 
-        Rows are still believed of a robot that is shielded, and of one whose eigen node is silent.
+        One whose eigen node is silent has no place, so its neighbours' rows give its links.
         """
         hears = squared_distances(self.positions) <= 1
         np.fill_diagonal(hears, False)
-        for robot in self._shielded & rows.keys():
-            hears[self.index[robot]] &= np.isin(self.robots, list(rows[robot].current))
         reached = np.arange(len(self.robots)) == self.index[self._own]
         while (further := hears[reached].any(axis=0) & ~reached).any():
             reached |= further

@@ -1,14 +1,15 @@
 """The places of moving robots, flooded beside the rows.
 
-A place is soon out of date, so it is not repaired as a row is. The newest wins, each node sends
-it a few times, and it lapses unless its owner renews it. It carries its age, since clocks differ.
-A robot at rest sends none: its place is in its row.
+A place is soon out of date, so it is not repaired as a row is. The newest wins, and it lapses
+unless its owner renews it. It carries its age, since clocks differ. Each node passes it on once,
+which also acknowledges it, and again if some neighbour has not done so. A robot at rest sends
+none: its place is in its row.
 """
 
 import math
 import struct
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coop_direction.network.wire import Reader
 from coop_direction.spectrum.pace import Allowance
@@ -24,7 +25,7 @@ RUSHED = 0x80
 """The owner's rows cannot keep up with its links, so it asks all to go by places."""
 
 SHIELDED = 0x40
-"""The owner does not hear some robot within its radius, so its place does not tell its links."""
+"""The owner does not hear some robot within its radius, so places do not tell the links."""
 
 Entry = tuple[int, ...]
 """Id, serial, flags and age, then x, y and their velocities, then z and its velocity."""
@@ -33,19 +34,21 @@ _AGE, _AGE_STEP = 0x3F, 0.05
 _FLAT, _TALL = struct.Struct("<IBB2H2b"), struct.Struct("<IBB2H2bHb")
 _IS_TALL = 0x80
 _COPIES = 3  # At 30% loss, fewer than 3 places in 100 then fail to cross a link.
+_ROUND_TRIP = 2 * SPACING
 _SHARE = 0.75  # of the byte budget; the envelope and the rows have the rest
 _MOST_BYTES = 800
+_WARY = 120.0  # seconds for which a wall that stopped the radio is taken to be there still
 
 
 @dataclass(slots=True)
 class Move:
-    """`echoes` counts the neighbours that have sent this very place, and `sent` this node."""
+    """The neighbours in `echoes` have sent this very place, and this node has `sent` copies."""
 
     serial: int
     flags: int
     born: float
     numbers: tuple[int, ...]
-    echoes: int = 0
+    echoes: set[str] = field(default_factory=set)
     sent: int = 0
     sent_at: float = -math.inf
 
@@ -72,7 +75,8 @@ class Moves:
         self._own: Place | None = None
         self._bytes = Allowance(_SHARE * budget, _MOST_BYTES)
         self._owed: set[int] = set()
-        self._sent_at = self._pruned_at = self._rushed_at = -math.inf
+        self._peers: frozenset[str] = frozenset()
+        self._sent_at = self._pruned_at = self._rushed_at = self._shielded_at = -math.inf
 
     @property
     def own_is_moving(self) -> bool:
@@ -82,6 +86,9 @@ class Moves:
         """Whether any robot has lately asked to go by places."""
         return time - self._rushed_at < LIFETIME
 
+    def is_shielded(self, time: float) -> bool:
+        return time - self._shielded_at < _WARY
+
     def live(self, time: float, lifetime: float = LIFETIME) -> Iterator[tuple[int, Move]]:
         return (item for item in self.held.items() if time - item[1].born < lifetime)
 
@@ -90,13 +97,21 @@ class Moves:
         self._serial = (self._serial + 1) % 256
         self._store(self._robot, Move(self._serial, flags, time, (x, y, u, v, z, w)))
 
-    def hear(self, time: float, entries: Iterable[Entry]) -> None:
+    def set_peers(self, peers: frozenset[str]) -> None:
+        """A new neighbour may come from another part of the swarm, so it is told all."""
+        if peers - self._peers:
+            self._owed = set(self.held)
+            for move in self.held.values():
+                move.sent = min(move.sent, 1)
+        self._peers = peers
+
+    def hear(self, time: float, peer: str, entries: Iterable[Entry]) -> None:
         held = self.held
         for entry in entries:
             robot, serial, code = entry[:3]
             old = held.get(robot)
             if old is not None and old.serial == serial:
-                old.echoes += 1
+                old.echoes.add(peer)
                 continue
             born = time - _AGE_STEP * (code & _AGE)
             if old is None:
@@ -104,9 +119,9 @@ class Moves:
             else:  # After a restart serials begin again, so a much later place wins anyhow.
                 is_new = (serial - old.serial) % 256 < 128 or born > old.born + LIFETIME / 2
             if is_new and robot != self._robot:
-                self._store(robot, Move(serial, code & ~_AGE, born, entry[3:]))
+                self._store(robot, Move(serial, code & ~_AGE, born, entry[3:], {peer}))
 
-    def choose(self, time: float, step: float, room: int) -> list[Entry]:
+    def choose(self, time: float, step: float, room: int, repeats: bool) -> list[Entry]:
         """What to send now: its own, then what fewest neighbours have said or is longest unsent."""
         self._bytes.refill(step)
         if time - self._pruned_at > LIFETIME:
@@ -115,11 +130,16 @@ class Moves:
         if not self._owed or time - self._sent_at < SPACING:
             return []
         held = self.held
-        self._owed = {robot for robot in self._owed if time - held[robot].born < LIFETIME}
-        tall = any(any(held[robot].numbers[-2:]) for robot in self._owed)
+        queue = []
+        for robot in sorted(self._owed):
+            move = held[robot]
+            if time - move.born >= LIFETIME or (move.sent and self._peers <= move.echoes):
+                self._owed.remove(robot)
+            elif not move.sent or (repeats and time - move.sent_at >= _ROUND_TRIP):
+                queue.append(robot)
+        tall = any(any(held[robot].numbers[-2:]) for robot in queue)
         size = (_TALL if tall else _FLAT).size
         count = max(int(min(room, self._bytes.left)) // size, 0)
-        queue = sorted(self._owed)
         if len(queue) > count:
             queue.sort(key=self._rank)
         entries = []
@@ -131,12 +151,12 @@ class Moves:
             age = round((time - move.born) / _AGE_STEP)
             entries.append((robot, move.serial, move.flags | age, *move.numbers))
         self._bytes.left -= size * len(entries)
-        self._sent_at = time
+        self._sent_at = time if entries else self._sent_at
         return entries
 
     def _rank(self, robot: int) -> tuple[float, ...]:
         move = self.held[robot]
-        return robot != self._robot, move.sent, move.echoes, move.sent_at
+        return robot != self._robot, move.sent, len(move.echoes), move.sent_at
 
     def _store(self, robot: int, move: Move) -> None:
         if old := self.held.get(robot):
@@ -145,3 +165,5 @@ class Moves:
         self._owed.add(robot)
         if move.flags & RUSHED:
             self._rushed_at = max(self._rushed_at, move.born)
+        if move.flags & SHIELDED:
+            self._shielded_at = move.born

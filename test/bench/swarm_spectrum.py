@@ -40,11 +40,14 @@ class Circling:
         self._step = speed * RADIUS / ORBIT / RATE
 
     def links(self, tick):
+        return disc_links(self.positions(tick), RADIUS)
+
+    def positions(self, tick):
         angles = self._phases + self._turns * self._step * tick
         offsets = np.stack([np.cos(angles), np.sin(angles)], axis=1)
         spacing = 1 + 0.12 * np.sin(2 * np.pi * tick / RATE / 60)
         moved = spacing * self._places + ORBIT * offsets
-        return disc_links(moved if self._step else self._places, RADIUS)
+        return moved if self._step else self._places
 
     def laplacian(self, tick):
         links = self.links(tick)
@@ -75,7 +78,8 @@ def footprint(root):
 def agents(graph, method, arguments):
     sensors = dict.fromkeys(range(0, graph.count, 10), 1)
     options = {"sensors": sensors, "seed": arguments.seed, "loss": arguments.loss}
-    return EigenSwarm(graph.count, graph.links(0), method=method, **options)
+    swarm = EigenSwarm(graph.count, [], method=method, radius=RADIUS, **options)
+    return swarm.place(graph.positions(0))
 
 
 def still(graph, method, arguments):
@@ -114,7 +118,7 @@ def moving(graph, method, arguments):
         return {"error": error, "bytes_a_second": ROUND_BYTES * RATE}
     swarm, started = agents(graph, method, arguments), time.process_time()
     for tick in range(ticks):
-        swarm.link(graph.links(tick))
+        swarm.place(graph.positions(tick))
         swarm.step()
         if tick in samples:
             errors.append(np.abs(swarm.read("algebraic_connectivity") / samples[tick] - 1))

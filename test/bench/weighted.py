@@ -6,7 +6,8 @@ Whole robots and eigen nodes run, with a radius of 3 m. Each robot goes at 0.3 m
 waypoint after another, turning at 1 m/s². In `mill` its waypoints lie within 1.2 m of its place on
 a grid of 1.8 m. In `roam` they lie anywhere in a square of 3.2 m² a robot, so the swarm is often
 about to split. Every node counts at every tick after the first 2 s at which the swarm is whole,
-and one with no value is a miss. λ₂ is simple where λ₃ is at least a fifth greater.
+and one with no value is a miss. A second figure leaves out the 2 s after parts have met.
+λ₂ is simple where λ₃ is at least a fifth greater.
 """
 
 import argparse
@@ -46,7 +47,7 @@ def tracks(world, count, seed, duration):
 def trial(path, seed, options):
     """Relative errors of λ₂; those of the gradient's direction; the bytes a node sends a second."""
     loop = Loop(Roster(Scenario(tracks=[str(path)], radius=RADIUS, seed=seed, **options)))
-    errors, angles, sent = [], [], np.zeros(len(loop.eigens))
+    errors, angles, steady, apart_at, sent = [], [], [], 0.0, np.zeros(len(loop.eigens))
     for index, eigen in loop.eigens.items():
 
         def counted(now, tick=eigen.tick, index=index):
@@ -58,8 +59,11 @@ def trial(path, seed, options):
     while not loop.world.finished:
         values, gradients = weighted_truth(loop.world.poses[:, :3], RADIUS)
         loop.step()
-        if loop.time < 2 or values[1] < 1e-9:
+        if values[1] < 1e-9:
+            apart_at = loop.time
+        if loop.time < 2 or apart_at == loop.time:
             continue
+        steady += [loop.time - apart_at > 2] * len(gradients)
         for eigen, gradient in zip(loop.eigens.values(), gradients, strict=True):
             answer = eigen.weighted()
             errors.append(abs(answer.connectivity / values[1] - 1) if answer else np.inf)
@@ -67,7 +71,7 @@ def trial(path, seed, options):
                 told = complex(*answer.gradient[:2]) if answer else 0
                 off = np.angle(told / complex(*gradient[:2]), deg=True) if told else 180
                 angles.append(abs(off))
-    return errors, angles, sent.max() / loop.time
+    return errors, angles, steady, sent.max() / loop.time
 
 
 def main():
@@ -89,13 +93,16 @@ def main():
                     path := Path(folder, f"{seed}.npy"), tracks(world, count, seed, given.duration)
                 )
                 results.append(trial(path, seed, options))
-        errors, angles = (np.concatenate([each[part] for each in results]) for part in (0, 1))
+        errors, angles, steady = (np.concatenate([r[part] for r in results]) for part in range(3))
+        steady = errors[steady == 1]
         print(
             f"{world}, {count} robots, loss {loss:g}: within 10% {np.mean(errors < 0.1):.1%}, "
-            f"within 20% {np.mean(errors < 0.2):.1%}, median {np.median(errors):.1%}, no value "
+            f"within 20% {np.mean(errors < 0.2):.1%}, but for meetings "
+            f"{np.mean(steady < 0.1):.1%} and {np.mean(steady < 0.2):.1%}, "
+            f"median {np.median(errors):.1%}, no value "
             f"{np.isinf(errors).mean():.1%}; gradient off by {np.median(angles):.1f}°, "
             f"{np.percentile(angles, 90):.1f}° at the 90th percentile; "
-            f"at most {max(each[2] for each in results):.0f} bytes a second",
+            f"at most {max(each[3] for each in results):.0f} bytes a second",
             flush=True,
         )
 
