@@ -33,6 +33,10 @@
     # rule: {}
     # Publish `cmd_vel`.
     drive: false
+    # `module:Class` of your own, to steer in place of the search; or `none`.
+    # controller: null
+    # Settings for a controller of your own.
+    # control: {}
     # m/s for each unit of the estimate. If unset, speed does not depend on the field's units.
     # gain: null
     # Move against the estimate, towards a minimum.

@@ -1,4 +1,4 @@
-"""The Python API: simulate a swarm, sweep its settings, locate a source, and write a rule.
+"""The Python API: simulate and sweep a swarm, locate a source, and write a rule or controller.
 
 Keyword options are the scenario's keys, as in docs/reference/scenarios.md.
 Bad ones raise `InputError`.
@@ -18,8 +18,15 @@ from coop_direction.learning.factory import make_rule
 from coop_direction.learning.parameters import LearningParameters
 from coop_direction.learning.rule import Belief, Heard, Tick, UpdateRule
 from coop_direction.matrix.local import solve as eigenpairs
+from coop_direction.motion.controller import (
+    Controller,
+    ControllerView,
+    NeighborView,
+    make_controller,
+)
 from coop_direction.network.wire import Reader, WireError
 from coop_direction.report.locating import Location, locate_in, read_samples
+from coop_direction.robot.parameters import RobotParameters
 from coop_direction.sim import trials
 from coop_direction.sim.curves import Tracer
 from coop_direction.sim.sweep import Sweep
@@ -33,19 +40,24 @@ from coop_direction.world.scenario_file import load_scenario
 
 __all__ = [
     "Belief",
+    "Controller",
+    "ControllerView",
     "Finding",
     "Heard",
     "InputError",
     "LearningParameters",
     "Location",
+    "NeighborView",
     "Reader",
     "Result",
+    "RobotParameters",
     "SampleLog",
     "Tick",
     "UpdateRule",
     "WireError",
     "eigenpairs",
     "locate",
+    "make_controller",
     "make_rule",
     "simulate",
     "sweep",

@@ -35,6 +35,7 @@ _PLACEHOLDERS = {
     "one_way": "P",
     "update": "decaying|fusion",
     "stepsize": "auto|power:P",
+    "controller": "module:Class",
     "initial": "LOW,HIGH",
     "rate": "HZ",
     "duration": "S",
@@ -68,7 +69,7 @@ def add_swarm_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="any other scenario key, as YAML, or one such as robot.max_speed=0.2 or rule.gain=1",
+        help="any other scenario key, as YAML, such as robot.max_speed=0.2 or control.gain=1",
     )
 
 

@@ -1,6 +1,5 @@
 """Builds the update rule that the parameters name, and holds one's own to the same terms."""
 
-import importlib
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from coop_direction.learning.fusion import Fusion
 from coop_direction.learning.parameters import LearningParameters
 from coop_direction.learning.rule import Belief, Tick, UpdateRule
 from coop_direction.network.wire import MAX_MAGNITUDE
+from coop_direction.user_code import blamed, load_class
 
 _METHODS = ("step", "encode", "decode", "status")
 # Only a rule itself can apply these, and one that left them out would win comparisons falsely.
@@ -23,21 +23,15 @@ def make_rule(parameters: LearningParameters, name: str, boot: int) -> UpdateRul
         return Fusion(parameters, name, boot)
     if parameters.update == "decaying":
         return (Auto if parameters.power is None else PowerLaw)(parameters, name, boot)
-    checked: Any = _Checked(_own_rule(parameters)(parameters, name, boot), parameters, name)
+    kind, path = _own_rule(parameters), parameters.update
+    with blamed(path, f"update: {path}(parameters, name, boot), on robot {name},"):
+        checked: Any = _Checked(kind(parameters, name, boot), parameters, name)
     return checked
 
 
 def _own_rule(parameters: LearningParameters) -> type:
     path = parameters.update
-    module, _, name = path.partition(":")
-    try:
-        rule = getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"update: cannot load {path}: {error}; is its folder on PYTHONPATH?"
-        ) from None
-    if not isinstance(rule, type) or not all(hasattr(rule, method) for method in _METHODS):
-        raise InputError(f"update: {path} must be a class with {', '.join(_METHODS)}")
+    rule = load_class("update", path, _METHODS)
     for parameter, key in _HANDICAPS.items():
         if getattr(parameters, parameter) and parameter not in getattr(rule, "applies", ()):
             raise InputError(

@@ -1,7 +1,5 @@
 """Parameters of the update."""
 
-import contextlib
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,9 +8,9 @@ from typing import Any
 from coop_direction.errors import InputError
 from coop_direction.network.parameters import NetworkParameters
 from coop_direction.settings import setting
+from coop_direction.user_code import CLASS_PATH, guess_types
 
 BUILT_IN = ("decaying", "fusion")
-_OWN_RULE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*")
 _POWER = re.compile(r"power: *(\d+\.?\d*|\.\d+)")
 
 
@@ -49,8 +47,8 @@ class LearningParameters(NetworkParameters):
 
     def check(self) -> None:
         super().check()
-        object.__setattr__(self, "rule", _typed(self.rule))
-        if self.update not in BUILT_IN and not _OWN_RULE.fullmatch(self.update):
+        object.__setattr__(self, "rule", guess_types(self.rule))
+        if self.update not in BUILT_IN and not CLASS_PATH.fullmatch(self.update):
             raise InputError(
                 f"update must be decaying, fusion or module:Class, not {self.update!r:.80}"
             )
@@ -76,21 +74,6 @@ class LearningParameters(NetworkParameters):
     def power(self) -> float | None:
         """P of `power:P`; None for `auto`."""
         return stepsize_power(self.stepsize)
-
-
-def _typed(value: Any) -> Any:
-    """Files and options give text, and no table says what a rule's settings are. So guess."""
-    if isinstance(value, Mapping):
-        return {str(key): _typed(each) for key, each in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_typed(each) for each in value]
-    if not isinstance(value, str):
-        return value
-    for kind in (int, float):
-        with contextlib.suppress(ValueError, OverflowError):
-            if math.isfinite(number := kind(value)):
-                return number
-    return {"true": True, "false": False}.get(value.lower(), value)
 
 
 def stepsize_power(stepsize: str) -> float | None:

@@ -1,11 +1,14 @@
 """Parameters of motion."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from coop_direction.errors import InputError
 from coop_direction.network.parameters import BEACON_PERIOD, NetworkParameters
 from coop_direction.settings import setting
+from coop_direction.user_code import CLASS_PATH, guess_types
 
 MAX_OBSTACLES = 1000
 
@@ -13,6 +16,10 @@ MAX_OBSTACLES = 1000
 @dataclass(frozen=True, kw_only=True)
 class MotionParameters(NetworkParameters):
     drive: bool = setting(False, "Publish `cmd_vel`.")
+    controller: str | None = setting(
+        None, "`module:Class` of your own, to steer in place of the search; or `none`."
+    )
+    control: Mapping[str, Any] = setting({}, "Settings for a controller of your own.")
     gain: float | None = setting(
         None,
         "m/s for each unit of the estimate. If unset, speed does not depend on the field's units.",
@@ -88,6 +95,7 @@ class MotionParameters(NetworkParameters):
 
     def check(self) -> None:
         super().check()
+        self._check_controller()
         self._check_map()
         self._check_formation()
         if self.drive and self.dimensions > 3:
@@ -141,7 +149,7 @@ class MotionParameters(NetworkParameters):
     def searches(self) -> bool:
         """A robot that senses one axis keeps to it, and the paper's plain motion is left plain."""
         plain = self.gain is not None and not self.safety_filter
-        return self.drive and self.search and self.dimensions > 1 and not plain
+        return self.drive and self.search and self.dimensions > 1 and not (plain or self.controller)
 
     @property
     def room(self) -> float:
@@ -193,6 +201,14 @@ class MotionParameters(NetworkParameters):
                 "raise radius or lower max_speed"
             )
 
+    def _check_controller(self) -> None:
+        object.__setattr__(self, "control", guess_types(self.control))
+        object.__setattr__(self, "controller", named_controller(self.controller))
+        if self.controller and not self.drive:
+            raise InputError("controller needs robots that drive: set drive to true")
+        if self.controller and self.formation != "none":
+            raise InputError("give either controller or formation, not both")
+
     def _check_map(self) -> None:
         if len(self.obstacles) % 3 or any(radius < 0 for radius in self.obstacles[2::3]):
             raise InputError("obstacles must be triples of x, y and a radius of at least 0")
@@ -215,3 +231,12 @@ class MotionParameters(NetworkParameters):
             raise InputError("formation needs safety_filter")
         if len(set(self.formation_members)) < len(self.formation_members):
             raise InputError("formation_members lists a robot twice")
+
+
+def named_controller(text: str | None) -> str | None:
+    """`none` names the built-in search, so that a sweep can list it beside controllers."""
+    if not text or text.lower() == "none":
+        return None
+    if not CLASS_PATH.fullmatch(text):
+        raise InputError(f"controller must be module:Class or none, not {text!r:.80}")
+    return text

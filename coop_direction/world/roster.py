@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from coop_direction.errors import InputError
+from coop_direction.motion.controller import controller_class
 from coop_direction.motion.floor import FloorPlan
 from coop_direction.motion.goals import objection
 from coop_direction.network.names import namespaces
@@ -97,7 +98,8 @@ class Roster:
         return self._indices[robot]
 
     def check_for_nodes(self) -> None:
-        """Refuse what only `simulate` can do."""
+        """Refuse what only `simulate` can do, and a controller that no node could load."""
+        controller_class(self._parameters)
         scenario = self.scenario
         beyond = {
             "trials": scenario.trials > 1,

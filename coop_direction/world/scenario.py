@@ -9,6 +9,7 @@ from typing import Any
 
 from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
+from coop_direction.motion.parameters import named_controller
 from coop_direction.network.parameters import RadioParameters
 from coop_direction.robot.parameters import WHEELS_ALONE, RobotParameters
 from coop_direction.sensing.slope.parameters import SlopeParameters
@@ -156,6 +157,8 @@ class Scenario(Settings):
     seed: int = setting(0, "Seed of everything random.", low=0, high=2**32 - 1)
     trials: int = setting(1, "Independent runs; `simulate` only.", low=1, high=100_000)
     rule: Mapping[str, Any] = _for_every_robot("rule")
+    controller: str | None = _for_every_robot("controller")
+    control: Mapping[str, Any] = _for_every_robot("control")
     profile: str | None = setting(
         None, "A known robot's base, limits and margins. `robot` overrides them.", choices=PROFILES
     )
@@ -166,6 +169,7 @@ class Scenario(Settings):
 
     def check(self) -> None:
         super().check()
+        object.__setattr__(self, "controller", named_controller(self.controller))
         placements = [
             name for name in ("layout", "tracks", "graph", "edges") if getattr(self, name)
         ]
@@ -181,7 +185,7 @@ class Scenario(Settings):
             raise InputError("one_way needs still robots or a graph")
         if self.field and self.field.kind == "diffusion" and not self.map:
             raise InputError("a diffusion field needs map, whose free space it spreads through")
-        for key in ("wheel_slip", "wheel_error", "current", "lidars", "orders"):
+        for key in ("wheel_slip", "wheel_error", "current", "lidars", "orders", "controller"):
             if getattr(self, key) and not self.moves:
                 raise InputError(f"{key} needs robots that drive")
         if len(self.orders) > MAX_ORDERS:

@@ -18,7 +18,8 @@ from coop_direction.world.yaml_file import parse_yaml, read_yaml
 
 _BUILT_IN = Path(__file__).parent / "scenarios"
 _NAMES = [row.name for row in rows(Scenario)]
-_SECTIONS = ("robot", "eigen", "rule")
+_USERS_OWN = ("rule", "control")
+_SECTIONS = ("robot", "eigen", *_USERS_OWN)
 _MAPPING, _NESTED = re.compile(r"\s*(\[\s*)?\{"), re.compile(r"\s*[\[{]")
 # An option replaces what the file says of the same matter in another way.
 _REPLACES = {
@@ -103,8 +104,10 @@ def laid_over(options: Mapping[str, Any], key: str, value: Any) -> dict[str, Any
     """The options with one more. Text that holds a mapping is read as YAML."""
     section, dot, inner = key.partition(".")
     if dot and section not in _SECTIONS:
-        raise InputError(f"{key:.80} must be a scenario key, robot.KEY, eigen.KEY or rule.KEY")
-    if isinstance(value, str) and (_NESTED if section == "rule" else _MAPPING).match(value):
+        raise InputError(
+            f"{key:.80} must be a scenario key, robot.KEY, eigen.KEY, rule.KEY or control.KEY"
+        )
+    if isinstance(value, str) and (_NESTED if section in _USERS_OWN else _MAPPING).match(value):
         try:
             value = parse_yaml(value)
         except InputError as error:
@@ -141,6 +144,6 @@ def _anchor_files(values: dict[str, Any], folder: Path) -> dict[str, Any]:
             ("_file", "-file")
         ):
             values[key] = anchor([value] if name == "tracks" and isinstance(value, str) else value)
-        elif isinstance(value, dict) and name != "rule":
+        elif isinstance(value, dict) and name not in _USERS_OWN:
             _anchor_files(value, folder)
     return values

@@ -48,6 +48,7 @@ def obstacle(roster: Roster) -> str | None:
     reasons = {
         "orders": scenario.orders,
         "an update of your own": parameters.update not in BUILT_IN,
+        "a controller of your own": parameters.controller,
         "scalar sensors": scenario.scalar,
         "deaths": scenario.deaths,
         "robots that drive among walls": scenario.moves and (scenario.map or parameters.map),
