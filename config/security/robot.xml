@@ -15,6 +15,7 @@
             <topic>cmd_vel</topic>
             <topic>estimate</topic>
             <topic>source</topic>
+            <topic>neighbors</topic>
             <topic>coop/state</topic>
             <topic>coop/links</topic>
             <topic>coop/whereabouts</topic>
@@ -36,9 +37,12 @@
             <topic>gradient</topic>
             <topic>gradient_error</topic>
             <topic>probe</topic>
+            <topic>scalar</topic>
             <topic>coop/scalar</topic>
             <topic>spectrum/algebraic_connectivity</topic>
+            <topic>spectrum/connectivity_gradient</topic>
             <topic>spectrum/learning_rate</topic>
+            <topic>spectrum/weighted_connectivity</topic>
             <topic>/*/coop/state</topic>
             <topic>/swarm/beacons/*</topic>
             <topic>/swarm/enable</topic>
@@ -59,10 +63,12 @@
           <topics publish="ALLOW">
             <topic>coop/eigen</topic>
             <topic>spectrum/algebraic_connectivity</topic>
+            <topic>spectrum/connectivity_gradient</topic>
             <topic>spectrum/fiedler</topic>
             <topic>spectrum/learning_rate</topic>
             <topic>spectrum/max_eigenvalue</topic>
             <topic>spectrum/size</topic>
+            <topic>spectrum/weighted_connectivity</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>

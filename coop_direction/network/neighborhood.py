@@ -101,6 +101,12 @@ class Neighborhood:
             self.subscriptions = frozenset(self._contacts)
         return fresh
 
+    def position_of(self, name: str) -> Point | None:
+        """None for a robot that does not know where it is, as a fixed neighbour need not."""
+        contact = self._contacts.get(name)
+        state = contact.state if contact else None
+        return state.position if state and state.pose_age <= POSITION_LIFETIME else None
+
     def nearest(self, names: list[str], own: Point, count: int) -> tuple[str, ...]:
         if len(names) > count:
             names.sort(key=lambda name: math.dist(own, self._contacts[name].position))

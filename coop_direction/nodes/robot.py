@@ -18,6 +18,7 @@ from coop_direction.nodes.drive import Drive, Driver, stop_all
 from coop_direction.nodes.gradient import GradientLink
 from coop_direction.nodes.lidar import ScanInput
 from coop_direction.nodes.lifecycle import Host
+from coop_direction.nodes.neighbors import NeighborOutput
 from coop_direction.nodes.orders import OrderInput
 from coop_direction.nodes.position import PositionInput
 from coop_direction.nodes.ticker import Ticker
@@ -64,6 +65,7 @@ class RobotNode:
         self._peers = radio.PeerTopics(node, ticker.inbox, radio.STATE, 1, agent.hear_state)
         self._estimates = node.create_publisher(TwistWithCovarianceStamped, "estimate", 10)
         self._sources = node.create_publisher(PoseWithCovarianceStamped, "source", 1)
+        self._neighbors = NeighborOutput(node, agent)
         self._diagnostics = Diagnostics(node, "robot", agent.gate, ticker, self._status)
         self._take_advice("learning_rate", agent.hear_learning_rate)
         self.drive: Drive | None = None
@@ -93,6 +95,7 @@ class RobotNode:
             )
         if output.belief is not None:
             self._publish(output.belief)
+        self._neighbors.publish()
         self._peers.follow(agent.subscriptions)
         self._diagnostics.update(now)
 

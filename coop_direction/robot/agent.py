@@ -130,6 +130,11 @@ class RobotAgent:
         return self._neighborhood.subscriptions
 
     @property
+    def neighbor_positions(self) -> dict[str, Point | None]:
+        """The robots that were linked at the last tick, and where they are."""
+        return {each.name: self._neighborhood.position_of(each.name) for each in self._neighbors}
+
+    @property
     def state(self) -> State:
         return self._liaison.stood_down or (
             State.POSITION_IN_DOUBT if self._astray else self.pilot.state
