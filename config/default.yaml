@@ -81,6 +81,8 @@
     formation_file: ""
     # While a kept link is taut and λ₂ is below this, slow down, by half at most.
     slow_below_connectivity: 0.1
+    # The message type of `scalar`.
+    scalar_type: "float64"
     # `odom` plus `origin`, a PoseStamped on `pose`, `tf`, `gps`, or `fixed` at `origin`.
     position_source: "odom"
     # x, y and yaw of this robot's odometry frame in the world. `gps` uses only the yaw.

@@ -152,6 +152,11 @@ class MotionParameters(NetworkParameters):
         return self.drive and self.search and self.dimensions > 1 and not (plain or self.controller)
 
     @property
+    def scalar_lifetime(self) -> float:
+        """Seconds for which a controller is shown a value. Many sensors read once a second."""
+        return max(3.0, 2.5 / self.rate)
+
+    @property
     def room(self) -> float:
         """How far apart robots like to be when they gather, m. Any nearer, they slow each other."""
         return min(max(0.4 * self.radius, self.least_radius), 0.6 * self.radius)

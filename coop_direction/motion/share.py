@@ -16,6 +16,7 @@ _HEAD = struct.Struct("<B9f")
 _ANCHOR = struct.Struct("<3f")
 _TIME = struct.Struct("<f")
 _COUNT = struct.Struct("<B")
+_SCALAR = struct.Struct("<df")
 _PARTNERS = [struct.Struct(f"<{count}H") for count in range(MAX_PARTNERS + 1)]
 _TAG = struct.Struct("<I")
 _COURSE = struct.Struct("<4d2f")
@@ -24,6 +25,7 @@ _NOTICE = struct.Struct("<2d6f")
 _KEEPS_LINKS, _PARKED, _STALLED, _HAS_ANCHOR, _HAS_TOW, _HAS_COURSE = 1, 2, 4, 8, 16, 32
 _TRAVELLED, _ARRIVED = 64, 128
 _STRAIGHT, _DETOURING = 1, 2
+_HAS_SCALAR = 128  # It rides on the count of partners, so a robot with none to tell pays nothing.
 
 
 class Notice(NamedTuple):
@@ -62,12 +64,20 @@ class Course(NamedTuple):
     left: float = 0.0
 
 
+class Scalar(NamedTuple):
+    """A sensor's newest raw value, which came `age` seconds ago."""
+
+    value: float
+    age: float
+
+
 class MotionShare(NamedTuple):
     """`lag` is the sender's latency plus one tick. Vectors are in the world frame.
 
     `anchor` leads from the sender to the first place of its formation. `partners` are the
     short tags of the robots to which it keeps a link. It has `travelled` once it has been a radius
-    from its start, and has `arrived` while it stands where an order sent it.
+    from its start, and has `arrived` while it stands where an order sent it. Only a robot with
+    a user's controller tells its `scalar`.
     """
 
     velocity: Point
@@ -87,6 +97,7 @@ class MotionShare(NamedTuple):
     course: Course | None = None
     travelled: bool = False
     arrived: bool = False
+    scalar: Scalar | None = None
 
 
 def short_tag(name: str) -> int:
@@ -106,7 +117,10 @@ def encode(share: MotionShare) -> bytes:
         | _ARRIVED * share.arrived
     )
     body = _HEAD.pack(flags, *share.velocity, *share[1:7])
-    body += _COUNT.pack(len(share.partners)) + _PARTNERS[len(share.partners)].pack(*share.partners)
+    body += _COUNT.pack(len(share.partners) | _HAS_SCALAR * (share.scalar is not None))
+    body += _PARTNERS[len(share.partners)].pack(*share.partners)
+    if share.scalar is not None:
+        body += _SCALAR.pack(*share.scalar)
     if share.anchor is not None:
         body += _ANCHOR.pack(*share.anchor)
     if share.tow is not None:
@@ -127,10 +141,13 @@ def decode(body: bytes) -> MotionShare:
     flags, x, y, z, speed, acceleration, lag, error, distance, radius = reader.numbers(_HEAD)
     if min(speed, lag, error, distance, radius) < 0 or acceleration <= 0:
         raise WireError("bad_number")
-    (count,) = reader.integers(_COUNT)
+    has_scalar, count = divmod(reader.integers(_COUNT)[0], _HAS_SCALAR)
     if count > MAX_PARTNERS:
         raise WireError("oversized")
     partners = reader.integers(_PARTNERS[count])
+    scalar = Scalar(*reader.numbers(_SCALAR)) if has_scalar else None
+    if scalar and scalar.age < 0:
+        raise WireError("bad_number")
     anchor = reader.numbers(_ANCHOR) if flags & _HAS_ANCHOR else None
     tow = Tow(*reader.integers(_TAG), *reader.numbers(_TIME)) if flags & _HAS_TOW else None
     course = _read_course(reader) if flags & _HAS_COURSE else None
@@ -161,6 +178,7 @@ def decode(body: bytes) -> MotionShare:
         course,
         bool(flags & _TRAVELLED),
         bool(flags & _ARRIVED),
+        scalar,
     )
 
 

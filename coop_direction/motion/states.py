@@ -31,6 +31,8 @@ class State(str, enum.Enum):
     HELD = "held", "waiting", "held by an order, while the others go on"
     RETIRED = "retired", "waiting", "taken out of the swarm by an order"
     POSITION_IN_DOUBT = "position_in_doubt", "fault", "stopped, with its position in doubt"
+    CONTROLLED = "controlled", "moving", "steered by a user's controller"
+    CONTROLLER_FAILED = "controller_failed", "fault", "stopped for good: its controller failed"
     PARKED = "parked", "waiting", "not driving, or not enabled"
     ABSENT = "absent", "fault", "dead, or not heard from"
 

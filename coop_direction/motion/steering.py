@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coop_direction.motion.share import Scalar
 from coop_direction.network.pose import Point, Pose
 from coop_direction.sensing.sweep import Sweep
 from coop_direction.survey.plan import Plan
@@ -80,6 +81,17 @@ class Goal(NamedTuple):
     abreast: bool = False
 
 
+class Cues(NamedTuple):
+    """What only a user's controller steers by. None is unknown or stale."""
+
+    scalar: Scalar | None = None
+    weighted_connectivity: float | None = None
+    connectivity_gradient: tuple[float, float] | None = None
+
+
+NO_CUES = Cues()
+
+
 class Surroundings(NamedTuple):
     """`may_move` is false while the robot is disabled or its pose is stale or in doubt.
 
@@ -115,3 +127,4 @@ class Surroundings(NamedTuple):
     waits: bool = False
     held: bool = False
     retired: Container[int] = ()
+    cues: Cues = NO_CUES

@@ -97,10 +97,14 @@ def float64(raw: bytes) -> float:
         return math.nan
 
 
-def vector(raw: bytes) -> tuple[float, float, float]:
-    """A geometry_msgs/Vector3; NaN if it is damaged."""
+def vector(raw: bytes, stamped: bool = False) -> tuple[float, float, float]:
+    """A geometry_msgs/Vector3 or Vector3Stamped; NaN if it is damaged."""
     try:
-        return _Cursor(raw).numbers("d", 3, 8)
+        cursor = _Cursor(raw)
+        if stamped:
+            cursor.numbers("i", 2, 4)
+            cursor.octets()
+        return cursor.numbers("d", 3, 8)
     except WireError:
         return (math.nan, math.nan, math.nan)
 

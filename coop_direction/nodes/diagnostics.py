@@ -36,6 +36,10 @@ class Diagnostics:
         self._drops: dict[str, tuple[int, float]] = {}
         self._due = -math.inf
 
+    def hurry(self) -> None:
+        """Report at the next `update`, since there is news that should not wait."""
+        self._due = -math.inf
+
     def update(self, now: float) -> None:
         """Call every tick."""
         if now < self._due:

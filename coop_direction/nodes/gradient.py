@@ -4,6 +4,7 @@ import functools
 import importlib
 import math
 import secrets
+from collections.abc import Callable
 
 from geometry_msgs.msg import Vector3, Vector3Stamped
 from nav_msgs.msg import Odometry
@@ -31,6 +32,18 @@ _SCALAR_DEPTH = 100
 _LEAST_RATE = 10.0  # A position's time is known to within a tick.
 
 
+def listen_to_scalar(
+    node: Node, scalar_type: str, depth: int, hear: Callable[[float], None]
+) -> None:
+    package, kind, field = SCALAR_TYPES[scalar_type]
+    node.create_subscription(
+        getattr(importlib.import_module(f"{package}.msg"), kind),
+        "scalar",
+        lambda message: hear(getattr(message, field)),
+        radio.best_effort(depth),
+    )
+
+
 class GradientNode:
     """Readings are in the world's frame, or in the body's if no robot node gives a position."""
 
@@ -49,12 +62,11 @@ class GradientNode:
         self._diagnostics = Diagnostics(node, "gradient", agent.gate, ticker, agent.status)
         radio.listen(node, inbox, WHEREABOUTS, 1, agent.hear_whereabouts)
         self._odometry = inbox.subscribe(node, Odometry, "odom", 1, self._on_odometry)
-        package, kind, field = SCALAR_TYPES[parameters.scalar_type]
-        node.create_subscription(
-            getattr(importlib.import_module(f"{package}.msg"), kind),
-            "scalar",
-            lambda message: agent.sense_scalar(ticker.now(), getattr(message, field)),
-            radio.best_effort(_SCALAR_DEPTH),
+        listen_to_scalar(
+            node,
+            parameters.scalar_type,
+            _SCALAR_DEPTH,
+            lambda value: agent.sense_scalar(ticker.now(), value),
         )
 
     def _tick(self, now: float) -> None:

@@ -12,6 +12,7 @@ from coop_direction.errors import InputError
 from coop_direction.learning.rule import Belief
 from coop_direction.nodes import cdr, cdr_writer, radio
 from coop_direction.nodes.beacons import Beacons
+from coop_direction.nodes.cues import listen_for_cues
 from coop_direction.nodes.declare import declare, robot_name
 from coop_direction.nodes.diagnostics import Diagnostics
 from coop_direction.nodes.drive import Drive, Driver, stop_all
@@ -50,7 +51,7 @@ class RobotNode:
         if parameters.dimensions > 3:
             raise InputError(f"dimensions must be 1, 2 or 3 in a node, not {parameters.dimensions}")
         self._node, self._held = node, held
-        self._settled = False
+        self._settled = self._failed = False
         boot, briefing = secrets.randbits(32), read_briefing(parameters)
         self.agent = agent = RobotAgent(parameters, robot_name(node), boot, briefing, _FITS)
         ticker.add(self._tick)
@@ -73,6 +74,8 @@ class RobotNode:
             self._driver = Driver(node, agent, ticker)
             self.drive = self._driver.drive
             self._take_advice("algebraic_connectivity", agent.hear_connectivity)
+        if agent.cues:
+            listen_for_cues(node, agent.cues, parameters.scalar_type, ticker)
 
     def _take_advice(self, name: str, hear: Callable[[float, float], None]) -> None:
         self._ticker.inbox.subscribe(
@@ -97,6 +100,10 @@ class RobotNode:
             self._publish(output.belief)
         self._neighbors.publish()
         self._peers.follow(agent.subscriptions)
+        if agent.pilot.failure and not self._failed:
+            self._failed = True
+            self._node.get_logger().error(f"{agent.pilot.failure}; it stands until restarted")
+            self._diagnostics.hurry()
         self._diagnostics.update(now)
 
     def _publish(self, belief: Belief) -> None:

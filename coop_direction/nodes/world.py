@@ -15,7 +15,7 @@ from geometry_msgs.msg import Vector3Stamped
 from rclpy.node import Node
 from std_msgs.msg import Float64
 
-from coop_direction.errors import RunError
+from coop_direction.errors import InputError, RunError
 from coop_direction.nodes.bodies import BuiltInBodies, WatchedBodies
 from coop_direction.nodes.declare import declare
 from coop_direction.nodes.field_markers import FieldMarkers
@@ -89,6 +89,7 @@ class WorldNode:
 
             def over() -> bool:
                 check()
+                self._check_controllers()
                 return done() or time.monotonic() > deadline
 
             host.spin(over)
@@ -119,6 +120,12 @@ class WorldNode:
         ticks, missed = self._tick_counts() - (ticks, missed)
         summary = summarize(self._roster, [self.world.outcome(self._observed)])
         return {**summary, "missed_ticks": float(missed / max(1, ticks + missed))}
+
+    def _check_controllers(self) -> None:
+        """A robot whose controller failed only stands, so the run would end as if all were well."""
+        for status in self._observer.statuses.values():
+            if status.failure:
+                raise InputError(status.failure)
 
     def _missing(self) -> list[str]:
         unheard = [p.topic_name for p in self._readings.values() if not p.get_subscription_count()]

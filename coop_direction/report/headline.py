@@ -24,6 +24,8 @@ def title(record: Record) -> str:
     parts = [f"{count:,} robot{'s' * (count != 1)}, {len(record.sensors):,} sensing"]
     if update := record.scenario.get("update"):
         parts.append(f"{update!s:.40} update")
+    if controller := record.scenario.get("controller"):
+        parts.append(f"steered by {controller!s:.40}")
     if graph := record.scenario.get("graph"):
         parts.append(f"{graph!s:.40} graph")
     elif record.radius and not record.scenario.get("edges"):

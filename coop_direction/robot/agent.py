@@ -16,7 +16,7 @@ from coop_direction.learning.rule import Belief, Heard, Tick, Vector
 from coop_direction.motion.briefing import UNBRIEFED, Briefing
 from coop_direction.motion.pilot import Pilot
 from coop_direction.motion.states import State
-from coop_direction.motion.steering import STOP, Command, Peer, PositionTest, Surroundings
+from coop_direction.motion.steering import NO_CUES, STOP, Command, Peer, PositionTest, Surroundings
 from coop_direction.network import messages
 from coop_direction.network.gate import Gate
 from coop_direction.network.neighborhood import POSITION_LIFETIME, Neighborhood
@@ -25,6 +25,7 @@ from coop_direction.network.pose import Point, Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Envelope, Kind, Sender, WireError, unpack
 from coop_direction.orders import messages as order_messages
 from coop_direction.orders.order import Order
+from coop_direction.robot.cues import CueKeeper
 from coop_direction.robot.fieldwork import Fieldwork, terms_of
 from coop_direction.robot.liaison import Liaison
 from coop_direction.robot.navigator import Navigator
@@ -94,6 +95,7 @@ class RobotAgent:
         self.gate = Gate(parameters, boot)
         self.rule = make_rule(parameters, name, boot)
         self.pilot = Pilot(parameters, name, briefing)
+        self.cues = CueKeeper(parameters, self.gate.dropped) if parameters.controller else None
         self.pose: Pose | None = None
         self.navigator = Navigator(parameters, briefing.floor)
         self.trust, self._lidar = self.navigator.trust, self.navigator.lidar
@@ -137,7 +139,7 @@ class RobotAgent:
     @property
     def state(self) -> State:
         return self._liaison.stood_down or (
-            State.POSITION_IN_DOUBT if self._astray else self.pilot.state
+            State.POSITION_IN_DOUBT if self._astray and not self.pilot.failure else self.pilot.state
         )
 
     def sense_pose(self, now: float, pose: Pose, tilt: float = 0.0) -> None:
@@ -240,6 +242,8 @@ class RobotAgent:
 
     def halt_reason(self, now: float) -> str | None:
         """Why the robot must stand still, if it must."""
+        if self.pilot.failure:
+            return "controller failed"
         if self.pose is None:
             return "no position yet"
         if self.trust.stale(now):
@@ -294,11 +298,15 @@ class RobotAgent:
             warnings.insert(0, f"no position within position_timeout: {awaited}")
         if lidar := self._lidar.warning(now):
             warnings.insert(0, lidar)
+        if self.pilot.failure:
+            warnings.insert(0, self.pilot.failure)
         tour, goal = self.surveyor.plan and self.surveyor.plan.tour, self.pilot.guide.goal
         tour = tour if tour and (tour.done or self.pilot.guide.has_swept) else None
         status = Status(
             swarm=parameters.swarm,
             update=parameters.update,
+            controller=parameters.controller or "",
+            failure=self.pilot.failure or "",
             dimensions=parameters.dimensions,
             radius=parameters.radius,
             neighbors=tuple(neighbor.name for neighbor in self._neighbors),
@@ -408,6 +416,7 @@ class RobotAgent:
                 waits=liaison.waits(now),
                 held=liaison.stood_down is not None,
                 retired=liaison.retired,
+                cues=self.cues.fresh(now) if self.cues else NO_CUES,
             )
         )
         self.trust.note(now, command)

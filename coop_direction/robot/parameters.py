@@ -8,6 +8,7 @@ from coop_direction.learning.parameters import LearningParameters
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.network.pose import Pose
 from coop_direction.sensing.position.limits import Limits
+from coop_direction.sensing.slope.parameters import ScalarParameters
 from coop_direction.settings import setting
 
 WHEELS_ALONE = 0.02
@@ -28,7 +29,7 @@ def _mount(sensor: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RobotParameters(MotionParameters, LearningParameters):
+class RobotParameters(ScalarParameters, MotionParameters, LearningParameters):
     position_source: str = setting(
         "odom",
         "`odom` plus `origin`, a PoseStamped on `pose`, `tf`, `gps`, or `fixed` at `origin`.",

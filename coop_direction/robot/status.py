@@ -32,12 +32,16 @@ class Status(NamedTuple):
     `covered_area` the same in m². `order` is the one to the swarm that stands. `orders_taken` and
     `order_refused` are `Order.label`s, and `refusal` says why. `retired` has `label_of` robots.
 
+    `failure` says what a user's `controller` did wrong.
+
     `warning` becomes the entry's message and raises its level. `details` are further keys, as
     the update rule and the pilot word them. They are for people, and are not read back.
     """
 
     swarm: str = ""
     update: str = ""
+    controller: str = ""
+    failure: str = ""
     dimensions: int | None = None
     radius: float = math.nan
     neighbors: tuple[str, ...] = ()

@@ -32,6 +32,8 @@ def run_locally(
     with private_domain() as environment, tempfile.TemporaryDirectory() as folder:
         simulation = simulate(Path(folder))
         roster, edges = simulation.roster, _edges(processes) if processes else [0.0, 1.0]
+        if roster.scenario.controller:  # One that hangs here would leave nobody to end the run.
+            edges = np.linspace(0.0, 1.0, max(len(edges), 2)).tolist()
         os.environ.update(environment)
         with hosting([]) as host, Children(simulation.environment) as children:
             for process in simulation.processes(list(itertools.pairwise(edges))):

@@ -30,6 +30,8 @@ class Gradients:
         for index, (value,) in scalars:
             if index in robots:
                 self.agents[index].sense_scalar(self._clock(index), value)
+                if cues := robots[index].cues:
+                    cues.sense_scalar(self._clock(index), value)
         running = [(index, agent) for index, agent in self.agents.items() if index in robots]
         samples = {}
         for index, agent in running:

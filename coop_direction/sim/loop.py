@@ -1,11 +1,13 @@
 """One trial with the real agents and no ROS: all tick, then their messages are delivered."""
 
 import functools
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from coop_direction.errors import InputError
 from coop_direction.network.cells import Cell, cell_at, cells_around, level_of
 from coop_direction.network.parameters import BEACON_PERIOD
 from coop_direction.network.pose import Pose
@@ -33,6 +35,8 @@ class Loop:
         self.world = World(roster, trial)
         self._operator = Operator(self.world, trial)
         self._trial = trial
+        # The last trial alone speaks for all, since it runs in the caller's own process.
+        self._may_warn = trial == scenario.trials - 1
         self._boots = np.random.default_rng([scenario.seed, trial, 4])
         self._eigen_parameters = scenario.eigen_parameters()
         self._indices = {name: index for index, name in enumerate(roster.names)}
@@ -136,6 +140,8 @@ class Loop:
         outputs = {index: self.robots[index].tick(self.clock(index)) for index in running}
         commands = np.zeros((len(self.robots), 4))
         for index, output in outputs.items():
+            if failure := self.robots[index].pilot.failure:
+                raise InputError(failure)
             belief = output.belief
             self._estimates[index] = np.nan if belief is None else belief.estimate
             self._stepsizes[index] = (belief and belief.stepsize) or np.nan
@@ -206,6 +212,13 @@ class Loop:
         if (spectrum := eigen.spectrum) is not None:
             self.robots[index].hear_learning_rate(now, spectrum.learning_rate)
             self.robots[index].hear_connectivity(now, spectrum.algebraic_connectivity)
+        if cues := self.robots[index].cues:
+            if (weighted := eigen.weighted()) is not None:
+                cues.hear_connectivity(now, weighted.connectivity)
+                cues.hear_gradient(now, weighted.gradient)
+            elif self._may_warn and (why := eigen.status().get("weighted", "")).startswith("off"):
+                self._may_warn = False
+                logging.getLogger(__name__).warning("The weighted connectivity is %s", why)
         return payloads
 
     def _spread_beacons(self, outputs: Mapping[int, Output]) -> None:

@@ -273,7 +273,7 @@ class Scenario(Settings):
         values |= {"odometry_error": usual} | self._merged("robot", RobotParameters, fixed)
         if (period := 1 / min(self.rate, self.position_rate or self.rate)) > 0.2:
             values.setdefault("position_timeout", 2.5 * period)
-        return RobotParameters.load(values)
+        return RobotParameters.load({**values, "scalar_type": "float64"})
 
     def eigen_parameters(self) -> EigenParameters:
         """What every eigen node of this scenario is started with."""

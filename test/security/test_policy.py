@@ -1,6 +1,7 @@
 """The SROS2 policy against the topics of real running nodes, and against real access control."""
 
 import importlib.util
+import os
 import re
 import shutil
 import subprocess
@@ -102,7 +103,8 @@ def uses(graph):
 def watch_every_node(ros, cache):
     """Run each kind of node until every grant is seen in use. Gives all that was used."""
     Broadcaster(ros, cache)
-    ros.start("robot", "/r1", drive=True, require_enable=True)
+    ros.env["PYTHONPATH"] = os.pathsep.join([str(HERE.parent), ros.env.get("PYTHONPATH", "")])
+    ros.start("robot", "/r1", drive=True, require_enable=True, controller="controllers:Steady")
     ros.start("robot", "/r2", position_source="pose")
     ros.start("robot", "/r3", position_source="gps", datum=[52.0, 13.0], heading_source="imu")
     for module, robot in [

@@ -118,6 +118,16 @@ class Guide:
             return self._with_probe(plain, around.probe)
         return self._among_others(wish, meeting, around, view)
 
+    def stand_aside(self, around: Surroundings, view: View) -> None:
+        """In place of `wish` while a controller steers, so that an order finds its way home."""
+        own = around.pose[:3]
+        if not view.halted:
+            self._journey.note(complex(*own[:2]), view.peers)
+        self._search.drop_goal()
+        self._headway.note(own, STILL, view.elapsed)
+        self._reunion.forget()
+        self._stand_down()
+
     def tell(self, share: MotionShare, own: Point) -> MotionShare:
         """The guard's share, with what neighbours need to move with this robot."""
         return share._replace(

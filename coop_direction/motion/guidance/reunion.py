@@ -53,6 +53,9 @@ class Reunion:
         place = complex(*self._losses[0].place[:2]) if self._losses else None
         return None if place is None else Goal(place, place, alone=True)
 
+    def forget(self) -> None:
+        self._losses, self.partners, self._listed_at = [], (), -math.inf
+
     def step(self, now: float, own: Point, view: View) -> Point | None:
         """The way to the meeting place, while there is anyone to look for."""
         if not self._keeps_links:

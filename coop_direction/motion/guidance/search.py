@@ -168,6 +168,10 @@ class Search:
         self.state = self._state(event, slope, around)
         return velocity
 
+    def drop_goal(self) -> None:
+        self._journey.end()
+        self.mode, self.state, self.goal = Mode.WAITING, State.LISTENING, None
+
     def plain(self, around: Surroundings) -> Point:
         """`gain` times the estimate."""
         slope, limits = self._uphill(around), self._limits

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from coop_direction.network.parameters import RadioParameters
-from coop_direction.settings import setting
+from coop_direction.settings import Settings, setting
 
 SCALAR_TYPES = {
     "float64": ("std_msgs", "Float64", "data"),
@@ -17,10 +17,16 @@ SCALAR_TYPES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class SlopeParameters(RadioParameters):
+class ScalarParameters(Settings):
+    """Shared by the gradient node and the robot, which reads `scalar` for a user's controller."""
+
     scalar_type: str = setting(
         "float64", "The message type of `scalar`.", choices=tuple(SCALAR_TYPES)
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlopeParameters(ScalarParameters, RadioParameters):
     calibrated: bool = setting(
         False, "All robots' scalar sensors agree. Otherwise their offsets are learned by moving."
     )
