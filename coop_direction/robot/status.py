@@ -40,8 +40,6 @@ class Status(NamedTuple):
 
     swarm: str = ""
     update: str = ""
-    controller: str = ""
-    failure: str = ""
     dimensions: int | None = None
     radius: float = math.nan
     neighbors: tuple[str, ...] = ()
@@ -73,6 +71,8 @@ class Status(NamedTuple):
     position_source: str = ""
     cmd_vel_stamped: bool = False
     require_enable: bool = False
+    controller: str = ""
+    failure: str = ""
     warning: str = ""
     details: Mapping[str, str] = MappingProxyType({})
 

@@ -16,6 +16,8 @@ from geometry_msgs.msg import Twist, Vector3Stamped
 from sensor_msgs.msg import Temperature
 from std_msgs.msg import Float64
 
+from coop_direction.runner.profiles import resolve
+
 FAULTY = {"drive": True, "controller": "controllers:Faulty"}
 
 
@@ -80,6 +82,15 @@ def test_the_watchdog_stops_the_base_when_steer_hangs(ros):
     ros.wait(lambda: base.odometry.pose.pose.position.x > 0.1)
     ros.wait(lambda: base.stopped() and "fell silent while moving" in ros.output(watchdog), 5)
     assert robot.poll() is None
+
+
+def test_a_node_takes_the_settings_as_the_launch_file_hands_them_on(ros):
+    given = {"drive": "true", "controller": "controllers:Steady", "control": '{"wish": [0, 0.25]}'}
+    robot, base = resolve("/r1", [], given).robot, Base(ros)
+    control = json.dumps(robot.control)
+    ros.start("robot", "/r1", drive=True, controller=robot.controller, control=control)
+    ros.wait(lambda: base.command.linear.y == 0.25)
+    assert base.command.linear.x == 0
 
 
 @pytest.mark.slow
