@@ -33,6 +33,10 @@
     # rule: {}
     # Publish `cmd_vel`.
     drive: false
+    # `module:Class` of your own, to steer in place of the search; or `none`.
+    # controller: null
+    # Settings for a controller of your own.
+    # control: {}
     # m/s for each unit of the estimate. If unset, speed does not depend on the field's units.
     # gain: null
     # Move against the estimate, towards a minimum.
@@ -77,6 +81,8 @@
     formation_file: ""
     # While a kept link is taut and λ₂ is below this, slow down, by half at most.
     slow_below_connectivity: 0.1
+    # The message type of `scalar`.
+    scalar_type: "float64"
     # `odom` plus `origin`, a PoseStamped on `pose`, `tf`, `gps`, or `fixed` at `origin`.
     position_source: "odom"
     # x, y and yaw of this robot's odometry frame in the world. `gps` uses only the yaw.

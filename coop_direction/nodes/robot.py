@@ -12,12 +12,14 @@ from coop_direction.errors import InputError
 from coop_direction.learning.rule import Belief
 from coop_direction.nodes import cdr, cdr_writer, radio
 from coop_direction.nodes.beacons import Beacons
+from coop_direction.nodes.cues import listen_for_cues
 from coop_direction.nodes.declare import declare, robot_name
 from coop_direction.nodes.diagnostics import Diagnostics
 from coop_direction.nodes.drive import Drive, Driver, stop_all
 from coop_direction.nodes.gradient import GradientLink
 from coop_direction.nodes.lidar import ScanInput
 from coop_direction.nodes.lifecycle import Host
+from coop_direction.nodes.neighbors import NeighborOutput
 from coop_direction.nodes.orders import OrderInput
 from coop_direction.nodes.position import PositionInput
 from coop_direction.nodes.ticker import Ticker
@@ -49,7 +51,7 @@ class RobotNode:
         if parameters.dimensions > 3:
             raise InputError(f"dimensions must be 1, 2 or 3 in a node, not {parameters.dimensions}")
         self._node, self._held = node, held
-        self._settled = False
+        self._settled = self._failed = False
         boot, briefing = secrets.randbits(32), read_briefing(parameters)
         self.agent = agent = RobotAgent(parameters, robot_name(node), boot, briefing, _FITS)
         ticker.add(self._tick)
@@ -64,6 +66,7 @@ class RobotNode:
         self._peers = radio.PeerTopics(node, ticker.inbox, radio.STATE, 1, agent.hear_state)
         self._estimates = node.create_publisher(TwistWithCovarianceStamped, "estimate", 10)
         self._sources = node.create_publisher(PoseWithCovarianceStamped, "source", 1)
+        self._neighbors = NeighborOutput(node, agent)
         self._diagnostics = Diagnostics(node, "robot", agent.gate, ticker, self._status)
         self._take_advice("learning_rate", agent.hear_learning_rate)
         self.drive: Drive | None = None
@@ -71,6 +74,8 @@ class RobotNode:
             self._driver = Driver(node, agent, ticker)
             self.drive = self._driver.drive
             self._take_advice("algebraic_connectivity", agent.hear_connectivity)
+        if agent.cues:
+            listen_for_cues(node, agent.cues, parameters.scalar_type, ticker)
 
     def _take_advice(self, name: str, hear: Callable[[float, float], None]) -> None:
         self._ticker.inbox.subscribe(
@@ -93,7 +98,12 @@ class RobotNode:
             )
         if output.belief is not None:
             self._publish(output.belief)
+        self._neighbors.publish()
         self._peers.follow(agent.subscriptions)
+        if agent.pilot.failure and not self._failed:
+            self._failed = True
+            self._node.get_logger().error(f"{agent.pilot.failure}; it stands until restarted")
+            self._diagnostics.hurry()
         self._diagnostics.update(now)
 
     def _publish(self, belief: Belief) -> None:
