@@ -451,7 +451,9 @@ class RobotAgent:
                 beacon = self._sender.pack(Kind.BEACON, messages.encode_beacon(position, radius))
         degrees = {neighbor.name: neighbor.degree for neighbor in self._neighbors}
         fix = None
-        if self.pose is not None and self._pose_age <= POSITION_LIFETIME:
+        # Places are shared in units of the radius, so with two radii they would mislead.
+        alike = "unequal_radius" not in self._symptoms.current(now)
+        if self.pose is not None and self._pose_age <= POSITION_LIFETIME and alike:
             fix = Fix(self.pose[:3], self._pose_age, self.parameters.position_error)
         links = self._reporter.observe(now, degrees, measured, fix, self._liaison.excused)
         return Output(beacon, state, links, self.belief, command)

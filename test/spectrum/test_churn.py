@@ -47,7 +47,7 @@ def test_rows_count_again_once_the_crowd_stands():
 
 def test_places_are_given_up_where_a_wall_stops_the_radio():
     wall = [(a, b) for a in range(18) for b in range(18, 30) if a % 6 or b % 6]
-    assert sources(milling(3, wall)[0]) == {"places"}
+    assert sources(milling(8)[0]) == {"places"}
     assert sources(milling(8, wall)[0]) == {"rows"}
 
 
