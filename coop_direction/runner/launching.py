@@ -31,6 +31,12 @@ from coop_direction.world.scenario_file import assigned, load_scenario
 Arguments = Mapping[str, tuple[str | bool, str]]
 """Each launch argument's default and description. A bool default makes it a switch."""
 
+NAMESPACED_TF: Arguments = {
+    "namespaced_tf": (False, "Take TF from the robot's namespace alone, and none from `/tf`.")
+}
+RESPAWNED: Mapping[str, Any] = {"on_exit": None, "respawn": True, "respawn_delay": 2.0}
+"""Options of a node that is started again when it dies, while the launch goes on."""
+
 
 def describe(
     file: str, arguments: Arguments, actions: Callable[[LaunchContext], list[Any]]
@@ -86,6 +92,31 @@ def node_action(
         output="screen",
         **more,
     )
+
+
+def robot_nodes(
+    context: LaunchContext, namespace: str, topics: Mapping[str, str], sim_time: bool
+) -> Callable[..., Node]:
+    """Makes one robot's nodes, each from its role, its parameters and options of `node_action`.
+
+    `topics` gives the actual name of each input or output. The launch has `NAMESPACED_TF`.
+    """
+    remappings = [(topic, actual) for topic, actual in topics.items() if actual]
+    if is_on(context, "namespaced_tf"):
+        remappings += [("/tf", "tf"), ("/tf_static", "tf_static")]
+
+    def node(role: str, parameters: Settings | Mapping[str, Any], **more: Any) -> Node:
+        return node_action(
+            f"{role}_node",
+            parameters,
+            sim_time,
+            namespace=namespace,
+            remappings=remappings,
+            ros_arguments=["--enclave", f"{namespace.rstrip('/')}/{role}"],
+            **more,
+        )
+
+    return node
 
 
 def scenario_arguments(scenario: str) -> Arguments:

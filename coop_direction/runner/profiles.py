@@ -5,7 +5,7 @@ and its watchdog must agree on the result, so it is merged here and not by each 
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,7 +49,19 @@ def profile_files(folder: Path, profile: str, distro: str) -> list[Path]:
     return [folder / f"{name}.yaml" for name in names]
 
 
-def resolve(namespace: str, files: Sequence[Path], arguments: Mapping[str, Any]) -> Resolved:
+def full_namespace(own: str, outer: str) -> str:
+    """`outer` is what an including launch file has pushed. An absolute namespace escapes it."""
+    path = own if own.startswith("/") else f"{outer}/{own}"
+    return "/" + "/".join(word for word in path.split("/") if word)
+
+
+def resolve(
+    namespace: str,
+    files: Sequence[Path],
+    arguments: Mapping[str, Any],
+    ignored: Collection[str] = (),
+) -> Resolved:
+    """The `ignored` parameters keep their defaults, whatever is given."""
     if not NAME.fullmatch(namespace):
         raise InputError(
             f"namespace must be a ROS name such as r1, up to 64 long, not {namespace!r:.80}"
@@ -83,7 +95,7 @@ def resolve(namespace: str, files: Sequence[Path], arguments: Mapping[str, Any])
         values = {"require_enable": True, **given["robot"], **given[node], **strongest}
         if values.get("odometry_error") is None:
             values["odometry_error"] = WHEELS_ALONE
-        names = {field.name for field in fields(table)}
+        names = {field.name for field in fields(table) if field.name not in ignored}
         return table.load({name: value for name, value in values.items() if name in names})
 
     robot = load(RobotParameters, "robot")
