@@ -17,9 +17,11 @@ from tqdm import tqdm
 from coop_direction.cli.options import add_swarm_options, overrides_from
 from coop_direction.cli.simulate import add_engine_options, check_workers
 from coop_direction.errors import InputError
+from coop_direction.sim.curves import MEASURES
 from coop_direction.sim.sweep import Sweep
 from coop_direction.tables import inert
 
+PANELS = ("error", *MEASURES)
 _NEGATIVE = re.compile(r"-[\d.]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -30,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=A,B",
-        help="values of a scenario key, robot.KEY or rule.KEY. Lists go in brackets: [1,0],[0,1]",
+        help="values of a scenario key, robot.KEY, rule.KEY or control.KEY. Lists go in brackets: "
+        "[1,0],[0,1]. The controller `none` is the built-in guidance",
     )
     parser.add_argument(
         "--seeds", type=int, default=1, metavar="N", help="seeds for each, counting from --seed"
@@ -41,7 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const="",
         metavar="FILE",
-        help="draw each rule's error over time, in a new PNG, PDF or SVG. Default: beside the CSV",
+        help="draw the runs over time, in a new PNG, PDF or SVG. Default: beside the CSV",
+    )
+    parser.add_argument(
+        "--panels",
+        metavar="A,B",
+        help=f"what the figure shows, of {', '.join(PANELS)}. Default: the error, "
+        "or the other three if there is a controller",
     )
     parser.add_argument("--json", action="store_true", help="print the file's name as JSON")
     add_engine_options(parser)
@@ -63,7 +72,8 @@ def execute(arguments: argparse.Namespace) -> int:
     )
     path = Path(arguments.out or f"runs/sweep-{datetime.now():%Y%m%d-%H%M%S-%f}.csv")
     files = {"out": path}
-    if drawn := arguments.figure is not None:
+    panels = _panels(arguments.panels, sweep)
+    if drawn := arguments.figure is not None or arguments.panels is not None:
         from coop_direction.report import sweep_figure
 
         files["figure"] = Path(arguments.figure or path.with_suffix(".png"))
@@ -84,7 +94,7 @@ def execute(arguments: argparse.Namespace) -> int:
         writer = csv.writer(file)
         writer.writerow(sweep.columns)
         pause = 0.2 if sys.stderr.isatty() else 5
-        rows = sweep.rows(workers, drawn)
+        rows = sweep.rows(workers, drawn, [name for name in panels if name in MEASURES])
         try:
             for row in tqdm(rows, total=sweep.size, unit="run", mininterval=pause):
                 writer.writerow(_cell(row[column]) for column in sweep.columns)
@@ -92,7 +102,10 @@ def execute(arguments: argparse.Namespace) -> int:
                 kept += [row] * drawn
         finally:  # What has finished is drawn, even if a run failed.
             if kept:
-                figure = sweep_figure.draw(kept, sweep.varied, sweep.points[0].scenario.update)
+                first = sweep.points[0].scenario
+                figure = sweep_figure.draw(
+                    kept, sweep.varied, first.controller or first.update, panels
+                )
                 figure.savefig(files["figure"], dpi=150)
     done: dict[str, Any] = {"runs": sweep.size, **{key: str(each) for key, each in files.items()}}
     text = f"{sweep.size} runs are in {' and '.join(map(str, files.values()))}"
@@ -102,12 +115,26 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _panels(text: str | None, sweep: Sweep) -> list[str]:
+    if text is not None:
+        names = [name.strip().lower() for name in text.split(",")]
+        if not set(names) <= set(PANELS):
+            raise InputError(f"--panels takes some of {','.join(PANELS)}, not {text!r:.80}")
+        return list(dict.fromkeys(names))
+    scenarios = [point.scenario for point in sweep.points]
+    if "controller" not in sweep.varied and not any(each.controller for each in scenarios):
+        return ["error"]
+    has_field = any(each.field for each in scenarios)
+    return [name for name in MEASURES if has_field or name != "distance"]
+
+
 def _varied(assignments: Sequence[str]) -> dict[str, list[str]]:
     varied: dict[str, list[str]] = {}
     for assignment in assignments:
         key, _, text = (part.strip() for part in assignment.partition("="))
-        values = [value.strip() for value in _split(text) if value.strip()]
-        if not values:
+        # An empty controller is the built-in guidance.
+        values = [value.strip() for value in _split(text) if value.strip() or key == "controller"]
+        if not any(values):
             raise InputError(f"--vary takes KEY=A,B such as noise=0.1,0.5, not {assignment!r:.80}")
         if key in varied:
             raise InputError(f"--vary: {key:.80} is given twice")

@@ -1,5 +1,6 @@
-"""A sweep's errors over time: each rule's mean and band, beside the central server."""
+"""A sweep's curves over time: the mean and band of each rule or controller."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,11 +12,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from coop_direction.errors import InputError
-from coop_direction.report.look import FAINT, INK
+from coop_direction.report.look import FAINT, INK, MUTED
 
 MAX_PANELS = 24
 FORMATS = (".png", ".pdf", ".svg")
 BAND = (10, 90)  # percentiles of the trials
+_METHODS = ("update", "stepsize", "rule", "controller", "control")
+# Each panel's quantity, and why it may have no curve.
+_WORDS = {
+    "error": ("RMS error of the robots", "no robot is present"),
+    "distance": ("distance to the source, m", "no source, or no sensor"),
+    "connectivity": ("true λ₂, 0 if split", "no robot is present"),
+    "weighted": ("true λ₂ weighted by length, 0 if split", "fixed links have no length"),
+}
 
 Row = Mapping[str, Any]
 
@@ -26,53 +35,85 @@ def check(path: Path, points: Iterable[Row]) -> None:
         raise InputError(f"--figure: the name must end in {', '.join(FORMATS)}, not {path.name}")
     if (panels := len({_label(point, point, False) for point in points})) > MAX_PANELS:
         raise InputError(
-            f"--figure draws a panel for each setting but the rule's, at most {MAX_PANELS}, "
-            f"not {panels}"
+            "--figure draws a panel for each setting but the rule's and the controller's, "
+            f"at most {MAX_PANELS}, not {panels}"
         )
 
 
-def draw(rows: Sequence[Row], varied: Sequence[str], update: str) -> Figure:
-    """`rows` are a sweep's, with curves. Seeds are pooled. `update` names a lone rule."""
-    panels: defaultdict[str, defaultdict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+def draw(
+    rows: Sequence[Row], varied: Sequence[str], lone: str, panels: Sequence[str] = ("error",)
+) -> Figure:
+    """`rows` are a sweep's, with the curves of `panels`. Seeds are pooled.
+
+    Each rule or controller is a line, and `lone` names the only one. Each combination of the other
+    keys has its own `panels`.
+    """
+    settings: defaultdict[str, defaultdict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        panels[_label(row, varied, False)][_label(row, varied, True) or update].append(row)
-    rules = list(dict.fromkeys(rule for panel in panels.values() for rule in panel))
-    columns = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
-    lines = math.ceil(len(panels) / columns)
+        settings[_label(row, varied, False)][_label(row, varied, True) or lone].append(row)
+    methods = dict.fromkeys(method for runs in settings.values() for method in runs)
+    styles = {
+        method: {"color": f"C{index % 10}", "linestyle": ("-", "-.", ":")[index // 10 % 3]}
+        for index, method in enumerate(methods)
+    }
+    columns = len(settings) if len(settings) <= 3 else math.ceil(math.sqrt(len(settings)))
+    columns = len(panels) if len(panels) > 1 else columns
+    lines = math.ceil(len(settings) * len(panels) / columns)
     figure = Figure(figsize=(1.5 + 4.5 * columns, 0.4 + 3.8 * lines), constrained_layout=True)
-    for place, (title, panel) in enumerate(panels.items(), 1):
+    for place, (title, panel) in enumerate(itertools.product(settings, panels), 1):
         axes = figure.add_subplot(lines, columns, place)
-        for rule, runs in panel.items():
-            index = rules.index(rule)
-            style = {"color": f"C{index % 10}", "linestyle": ("-", "-.", ":")[index // 10 % 3]}
-            _curve(axes, runs, "error_curves", rule, style)
-        server = {"color": INK, "linestyle": "--"}
-        _curve(axes, next(iter(panel.values())), "central_curves", "central server", server)
-        if any((line.get_ydata() > 0).any() for line in axes.lines):  # type: ignore[operator, union-attr]
-            axes.set_yscale("log")
-        axes.set(title=title, xlabel="time, s", ylabel="RMS error of the robots")
-        axes.grid(color=FAINT)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(frameon=False, fontsize="small")
+        axes.set_title(title)
+        _panel(axes, panel, settings[title], styles)
     figure.suptitle(f"Mean over the trials, and their {BAND[0]}th to {BAND[1]}th percentile")
     return figure
 
 
+def _panel(
+    axes: Axes, panel: str, runs: Mapping[str, list[Row]], styles: Mapping[str, dict[str, Any]]
+) -> None:
+    for method, its_runs in runs.items():
+        _curve(axes, its_runs, f"{panel}_curves", method, styles[method])
+    if panel == "error":
+        server = {"color": INK, "linestyle": "--"}
+        _curve(axes, next(iter(runs.values())), "central_curves", "central server", server)
+        if any((line.get_ydata() > 0).any() for line in axes.lines):  # type: ignore[operator, union-attr]
+            axes.set_yscale("log")
+    else:
+        top = 1.05 * axes.dataLim.y1 if axes.dataLim.y1 > 0 else 1.0
+        axes.set_ylim(-0.02 * top, top)  # The axis would hide a split swarm's line.
+    quantity, why_empty = _WORDS[panel]
+    axes.set(xlabel="time, s", ylabel=quantity)
+    axes.spines[["top", "right"]].set_visible(False)
+    if axes.lines:
+        axes.grid(color=FAINT)
+        axes.legend(frameon=False, fontsize="small")
+    else:
+        axes.set(xticks=[], yticks=[])
+        axes.text(0.5, 0.5, why_empty, color=MUTED, ha="center", transform=axes.transAxes)
+
+
 def _curve(axes: Axes, runs: Sequence[Row], key: str, label: str, style: dict[str, Any]) -> None:
-    errors = np.concatenate([run[key] for run in runs])
-    known = np.isfinite(errors).all(axis=0)
+    values = np.concatenate([run[key] for run in runs])
+    known = np.isfinite(values).all(axis=0)
     if known.any():
-        times, errors = runs[0]["curve_times"][known], errors[:, known]
-        axes.plot(times, errors.mean(axis=0), label=label, **style)
-        low, high = np.percentile(errors, BAND, axis=0)
+        times, values = runs[0]["curve_times"][known], values[:, known]
+        axes.plot(times, values.mean(axis=0), label=label, **style)
+        low, high = np.percentile(values, BAND, axis=0)
         axes.fill_between(times, low, high, color=style["color"], alpha=0.12, linewidth=0)
 
 
-def _label(row: Row, keys: Iterable[str], of_rule: bool) -> str:
-    """The values that tell rules apart, or else those that tell panels apart."""
+def _label(row: Row, keys: Iterable[str], of_method: bool) -> str:
+    """The values that tell lines apart, or else those that tell panels apart."""
     words = [
-        f"{key}={row[key]!s:.40}".removeprefix("update=")
+        _word(key, row[key])
         for key in keys
-        if key != "seed" and (key.partition(".")[0] in ("update", "stepsize", "rule")) == of_rule
+        if key != "seed" and (key.partition(".")[0] in _METHODS) == of_method
+        if row.get(key) is not None or not of_method
     ]
     return ", ".join(words).replace("$", r"\$")
+
+
+def _word(key: str, value: Any) -> str:
+    if (key, value) == ("controller", "none"):
+        return "built-in guidance"
+    return f"{value!s:.60}" if key in ("update", "controller") else f"{key}={value!s:.40}"

@@ -72,7 +72,10 @@ def _agent_trials(
         with Parallel(n_jobs=workers) as parallel:
             for first in range(0, last, 2 * workers):
                 trials = range(first, min(first + 2 * workers, last))
-                jobs = (delayed(_one_trial)(roster, t, tracer and Tracer(roster)) for t in trials)
+                jobs = (
+                    delayed(_one_trial)(roster, t, tracer and Tracer(roster, tracer.measures))
+                    for t in trials
+                )
                 for outcome, traced in parallel(jobs):
                     if tracer:
                         tracer.extend(traced)
@@ -95,7 +98,7 @@ def _one_trial(
 
     def show(frame: Frame) -> None:
         if tracer:
-            tracer.note_frame(frame, loop.world.present)
+            tracer.note_frame(frame, loop.world)
         if on_frame:
             on_frame(frame)
 
