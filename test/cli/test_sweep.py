@@ -224,3 +224,12 @@ def test_the_panels_are_chosen_or_suit_the_sweep(tmp_path, controllers, words, s
     assert main(["sweep", *words, "--robots", "4", "--duration", "1", *files]) == 0
     labels = ("RMS error", "source, m", "weighted", "no source")
     assert {label for label in labels if label in figure.read_text()} == shown
+
+
+def test_both_engines_give_the_same_curves_of_a_still_swarm():
+    options = {"robots": 5, "still": True, "duration": 2, "trials": 3, "curves": True}
+    (agents,) = api.sweep("source-seeking", engine="agents", workers=2, **options)
+    (batch,) = api.sweep("source-seeking", engine="batch", **options)
+    for key in ("distance_curves", "connectivity_curves", "weighted_curves"):
+        assert batch[key].shape == batch["error_curves"].shape
+        assert batch[key] == pytest.approx(agents[key])

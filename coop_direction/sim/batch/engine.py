@@ -202,6 +202,7 @@ def run(
             if tracer and world.tick in tracer.points:
                 living = batch.estimates[:, world.present]
                 tracer.note(world.tick, living, batch.truth, batch.central + batch.unless_constant)
+                tracer.note_world(world, len(chosen))
             if on_ticks:
                 on_ticks(len(chosen))
         yield from batch.outcomes()
