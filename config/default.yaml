@@ -123,5 +123,7 @@
     method: "auto"
     # `auto` leaves gossip above this many robots, and returns below 80% of it.
     gossip_limit: 200
+    # The largest swarm for which the weighted λ₂ is given. 0 saves its traffic.
+    weighted_limit: 50
     # Bytes a second that an eigen node may send over a link.
     byte_budget: 6000

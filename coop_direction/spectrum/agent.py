@@ -8,7 +8,7 @@ from coop_direction.network.gate import Gate
 from coop_direction.network.names import name_id
 from coop_direction.network.parameters import RadioParameters
 from coop_direction.network.wire import MAX_BODY, MAX_BYTES, Envelope, Kind, Sender
-from coop_direction.spectrum.estimate import Spectrum, Weighted
+from coop_direction.spectrum.estimate import LATE, Spectrum, Weighted
 from coop_direction.spectrum.gossip import MAX_ROWS, RowGossip
 from coop_direction.spectrum.links import FADING, OPEN, SILENCE, Report, ReportReader
 from coop_direction.spectrum.pace import Allowance, PacedClock
@@ -25,9 +25,6 @@ STALE = 3.5
 
 HANDOVER = 30.0
 """Seconds that one method's last answer stands while the other method starts."""
-
-LATE = 1.0
-"""Seconds by which an answer may be older than the links before its node warns."""
 
 _RETURN_SHARE = 0.8
 _FAREWELL = 1.5

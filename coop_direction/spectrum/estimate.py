@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from coop_direction.network.pose import Point
 
+LATE = 1.0
+"""Seconds by which an answer may be older than the links before its node warns."""
+
 
 class Spectrum(NamedTuple):
     """`residual` is ‖Lx − λ₂x‖ for the unit Fiedler vector x, of which `fiedler` is one entry.

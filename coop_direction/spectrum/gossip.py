@@ -19,7 +19,7 @@ from collections import deque
 from collections.abc import Mapping
 
 from coop_direction.network.wire import MAX_BODY, Kind
-from coop_direction.spectrum.estimate import Spectrum, Weighted
+from coop_direction.spectrum.estimate import LATE, Spectrum, Weighted
 from coop_direction.spectrum.graph import (
     Part,
     current_part,
@@ -301,6 +301,9 @@ class RowGossip:
         if self.overflowing:
             self.values, self._part, self._reshaped = None, None, False
         if self.overflowing or (part.awaited and self._time - self._awaited_since < _PATIENCE):
+            # An answer for a few robots says nothing of the far larger swarm that they have joined.
+            if self.values and part.size > 4 * self.values.size and self.lag > LATE:
+                self.values = self._part = None
             if self._time >= self._weights_at + _PATIENCE:
                 self._sweep()
             return

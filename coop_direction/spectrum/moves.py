@@ -37,7 +37,8 @@ _COPIES = 3  # At 30% loss, fewer than 3 places in 100 then fail to cross a link
 _ROUND_TRIP = 2 * SPACING
 _SHARE = 0.75  # of the byte budget; the envelope and the rows have the rest
 _MOST_BYTES = 800
-_WARY = 120.0  # seconds for which a wall that stopped the radio is taken to be there still
+_LASTING = 1.5  # seconds
+_WARY = 30.0  # seconds for which a wall that stopped the radio is taken to be there still
 
 
 @dataclass(slots=True)
@@ -51,6 +52,7 @@ class Move:
     echoes: set[str] = field(default_factory=set)
     sent: int = 0
     sent_at: float = -math.inf
+    shielded_since: float = math.inf
 
 
 def read_entries(reader: Reader) -> tuple[Entry, ...]:
@@ -71,6 +73,8 @@ class Moves:
 
     def __init__(self, robot: int, budget: int) -> None:
         self.held: dict[int, Move] = {}
+        self.doubted_at = -math.inf
+        """When any robot was last `SHIELDED`, however briefly."""
         self._robot, self._serial = robot, 0
         self._own: Place | None = None
         self._bytes = Allowance(_SHARE * budget, _MOST_BYTES)
@@ -87,6 +91,7 @@ class Moves:
         return time - self._rushed_at < LIFETIME
 
     def is_shielded(self, time: float) -> bool:
+        """Whether some robot has lately been `SHIELDED` for too long to be a mere dropout."""
         return time - self._shielded_at < _WARY
 
     def live(self, time: float, lifetime: float = LIFETIME) -> Iterator[tuple[int, Move]]:
@@ -166,4 +171,7 @@ class Moves:
         if move.flags & RUSHED:
             self._rushed_at = max(self._rushed_at, move.born)
         if move.flags & SHIELDED:
-            self._shielded_at = move.born
+            move.shielded_since = min(move.born, old.shielded_since if old else math.inf)
+            self.doubted_at = max(self.doubted_at, move.born)
+            if move.born - move.shielded_since >= _LASTING:
+                self._shielded_at = move.born
