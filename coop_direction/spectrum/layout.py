@@ -26,10 +26,12 @@ class Layout:
         rows: Mapping[int, Row],
         own: int,
     ) -> None:
+        # A robot whose eigen node has died may have left the place in its last row.
+        silent = frozenset().union(*(row.silent for row in rows.values()))
         known: dict[int, tuple[float, ...]] = {
             robot: (0.0, row.rest[0], row.rest[1], 0, 0, row.rest[2], 0)
             for robot, row in rows.items()
-            if row.rest
+            if row.rest and robot not in silent
         }
         known |= {robot: (time - move.born, *move.numbers) for robot, move in moves}
         self.robots = sorted(known) if own in known else []

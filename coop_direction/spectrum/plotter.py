@@ -12,7 +12,7 @@ from collections.abc import Mapping
 
 from coop_direction.spectrum.layout import Layout
 from coop_direction.spectrum.moves import LIFETIME, MAX_MOVING, RUSHED, SHIELDED, Moves
-from coop_direction.spectrum.places import Place, Steps
+from coop_direction.spectrum.places import REFRESH, Place, Steps
 from coop_direction.spectrum.rows import Row
 
 _BACKLOG = 0.6  # seconds that a changed row may wait to be passed on
@@ -32,7 +32,7 @@ class Plotter:
         self._robot, self._limit = robot, limit
         self._place: Place | None = None
         self._is_new = False
-        self._time = self._surveyed_at = 0.0
+        self._time = self._surveyed_at = self._shared_at = 0.0
         self._rushed_since = math.inf
         self.draws_links = False
         self._unheard: dict[int, float] = {}
@@ -41,8 +41,10 @@ class Plotter:
         self._place, self._is_new = place, True
 
     def layout(self, rows: Mapping[int, Row]) -> Layout:
+        """While links are drawn, every robot sends places, so one that does not has gone."""
         lifetime = _GONE if self._rushed_since < math.inf else LIFETIME
-        return Layout(self._time, self.moves.live(self._time, lifetime), rows, self._robot)
+        moves = self.moves.live(self._time, lifetime)
+        return Layout(self._time, moves, {} if self.draws_links else rows, self._robot)
 
     def tick(self, time: float, size: int, backlog: float, rows: Mapping[int, Row]) -> None:
         """`size` counts the robots known. The oldest changed row has waited `backlog` seconds."""
@@ -53,9 +55,11 @@ class Plotter:
         self._rushed_since = min(self._rushed_since, time) if rushed else math.inf
         checked = time - self._rushed_since >= _PROBATION and time - moves.doubted_at > _GONE
         self.draws_links = rushed and (self.draws_links or checked)
-        if not self._is_new:
+        # A resting robot reports too seldom to be told from one that has gone.
+        repeat = rushed and place and place.resting and time - self._shared_at >= REFRESH
+        if not (self._is_new or repeat):
             return
-        self._is_new, served = False, size <= self._limit
+        self._is_new, self._shared_at, served = False, time, size <= self._limit
         self.rest = place.at if place and place.resting and served else None
         if place is None:
             return

@@ -6,7 +6,7 @@ from eigen_swarm import EigenSwarm, line, scattered
 BUDGET = 3500
 
 
-def milling(seconds, shielded=(), placed=True):
+def milling(seconds, shielded=(), placed=True, standing=()):
     """A crowd that mills and spreads, too fast for its budget. Gives it, and its errors of λ₂."""
     random, errors = np.random.default_rng(1), []
     homes, phases = scattered(30) - 2.5, random.uniform(0, 7, 30)
@@ -15,7 +15,9 @@ def milling(seconds, shielded=(), placed=True):
     for tick in range(10 * seconds):
         angles = phases + turns * tick / 10
         circles = 0.2 * np.column_stack([np.cos(angles), np.sin(angles)])
-        swarm.place(homes * (0.7 + 0.25 * np.sin(tick / 15)) + circles, shielded)
+        places = homes * (0.7 + 0.25 * np.sin(tick / 15)) + circles
+        places[list(standing)] = 0.7 * homes[list(standing)]
+        swarm.place(places, shielded)
         swarm.positions = swarm.positions if placed else None
         swarm.step()
         if tick >= 30 and tick % 5 == 0:
@@ -37,6 +39,13 @@ def test_places_beat_rows_within_the_same_budget():
         "older than the links" in a.status().get("warning", "") for a in blind.agents.values()
     )
     assert not any("warning" in agent.status() for agent in swarm.agents.values())
+
+
+def test_robots_that_stand_in_the_crowd_are_not_taken_to_have_gone():
+    for seconds in (10, 11):
+        swarm, _ = milling(seconds, standing=range(6))
+        assert sources(swarm) == {"places"}
+        assert list(swarm.read("size")) == [30] * 30
 
 
 def test_rows_count_again_once_the_crowd_stands():

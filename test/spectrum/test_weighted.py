@@ -148,10 +148,11 @@ def test_a_swarm_that_is_not_served_is_told_why_once_it_asks(options, cause):
     assert cause in agent.status()["warning"]
 
 
-def test_there_is_no_value_while_a_robot_has_no_eigen_node():
-    swarm = go(swarm_at(scattered(4)), [(0.1, 0)] * 4, 2)
+@pytest.mark.parametrize(("speed", "seconds"), [(0.1, 3), (0, 6.5)], ids=["moving", "at rest"])
+def test_there_is_no_value_while_a_robot_has_no_eigen_node(speed, seconds):
+    swarm = go(swarm_at(scattered(4)), [(speed, 0)] * 4, 2)
     del swarm.agents[3]
-    agent = go(swarm, [(0.1, 0)] * 4, 3).agents[0]
+    agent = go(swarm, [(0.1, 0)] * 4, seconds).agents[0]
     assert agent.weighted() is None
     assert agent.status()["weighted"].startswith("waiting: some robot")
 
