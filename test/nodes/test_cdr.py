@@ -3,7 +3,7 @@ from array import array
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import TwistWithCovarianceStamped
+from geometry_msgs.msg import TwistWithCovarianceStamped, Vector3Stamped
 from hypothesis import given
 from hypothesis import strategies as st
 from nav_msgs.msg import Odometry
@@ -90,3 +90,10 @@ def test_diagnostics_are_written_and_read_as_ros_does(name, text, values):
     assert cdr.statuses(raw) == [(1, name, text, list(values.items()))] * 2
     with pytest.raises(WireError):
         cdr.statuses(raw[: len(raw) // 2])
+
+
+@given(FRAMES, st.tuples(*[NUMBERS] * 3))
+def test_ros_reads_a_vector_as_we_wrote_it(frame, parts):
+    message = deserialize_message(cdr_writer.vector(7_500_000_000, frame, parts), Vector3Stamped)
+    assert (message.header.stamp.sec, message.header.frame_id) == (7, frame)
+    assert (message.vector.x, message.vector.y, message.vector.z) == parts

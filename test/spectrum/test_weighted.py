@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from eigen_swarm import EigenSwarm, scattered, weighted_truth
 
+from coop_direction.robot.agent import RobotAgent
+from coop_direction.sim.loop import Loop
 from coop_direction.spectrum.split import ALARM
 from coop_direction.world.graphs import links_within
+from coop_direction.world.roster import Roster
+from coop_direction.world.scenario import Scenario
 from coop_direction.world.spectrum import weighted_connectivity
 
 RADIUS = 1.5
@@ -155,6 +159,15 @@ def test_there_is_no_value_while_a_robot_has_no_eigen_node(speed, seconds):
     agent = go(swarm, [(0.1, 0)] * 4, seconds).agents[0]
     assert agent.weighted() is None
     assert agent.status()["weighted"].startswith("waiting: some robot")
+
+
+def test_robots_with_unequal_radii_get_no_weighted_connectivity():
+    loop = Loop(Roster(Scenario(robots=3, still=True, duration=4)))
+    odd = Scenario(still=True, radius=3.5).robot_parameters()
+    loop.robots[0] = RobotAgent(odd, loop.roster.names[0], 1)
+    loop.run()
+    assert [eigen.weighted() for eigen in loop.eigens.values()] == [None] * 3
+    assert [eigen.spectrum.size for eigen in loop.eigens.values()] == [3] * 3
 
 
 def test_a_moving_robot_that_restarts_is_followed_again():
