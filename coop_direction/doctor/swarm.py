@@ -26,6 +26,7 @@ SAME_SPOT = 0.1
 """Metres: less than the width of the smallest base. A small radius shrinks it in proportion."""
 
 _WELL_INSIDE = 0.8  # Of the radius. Nearer its edge, reports of different ages may disagree.
+_VECTOR = "geometry_msgs/Vector3Stamped"
 
 _MUST_AGREE = {
     "radius": ("unequal_radii", "Give all one radius: a link needs the smaller of two."),
@@ -152,14 +153,17 @@ def _split(snapshot: Snapshot, parts: list[list[str]]) -> Finding:
 
 
 def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
-    blind, idle, waiting = [], [], []
+    blind, idle, waiting, steered = [], [], [], []
     unmoved = {node.name for node in snapshot.gradients if node.last.state == NEEDS_MOTION}
     for part in parts:
         robots = [snapshot.newest[name] for name in part]
-        if any(r.last.readings > r.first.readings for r in robots):
+        needy = [r for r in robots if r.last.needs_sensor]
+        if not needy or any(r.last.readings > r.first.readings for r in robots):
             continue
         if any(r.last.readings > 0 and _sensor_topics(snapshot, [r.name]) for r in robots):
             idle += part
+        elif all(r.last.controller for r in needy):
+            steered += part
         elif any(r.name in unmoved and r.last.drive != "off" for r in robots):
             waiting += part
         else:
@@ -169,6 +173,10 @@ def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
         if topics := _sensor_topics(snapshot, blind):
             advice = f"{listed(topics)} has a publisher, but no usable reading has come."
         yield error("no_sensor", blind, f"no sensor is in reach of {listed(blind)}", advice)
+    if steered:
+        message = f"no gradient reading is in reach of {listed(steered)}"
+        advice = "If the controller does not use `estimate`, set needs_sensor to false."
+        yield warning("no_estimate", steered, message, advice)
     if waiting:
         message = f"the scalar sensors in reach of {listed(waiting)} give no slope until they move"
         advice = "Once enabled, the robots move a little by themselves to measure it."
@@ -180,5 +188,7 @@ def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
 
 
 def _sensor_topics(snapshot: Snapshot, robots: Collection[str]) -> set[str]:
-    inputs = (snapshot.own(name, "geometry_msgs/Vector3Stamped") for name in robots)
-    return {end.topic for own in inputs for end in snapshot.facing(own)}
+    inputs = (own for name in robots for own in snapshot.ends(name, _VECTOR))
+    # A robot with a controller takes a vector from its eigen node too.
+    eigens = {node for nodes in snapshot.eigen_nodes.values() for node in nodes}
+    return {end.topic for own in inputs for end in snapshot.facing(own) if end.node not in eigens}

@@ -1,5 +1,6 @@
 """All findings on a snapshot, errors first."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -7,6 +8,9 @@ from coop_direction.doctor.obstacles import obstacle_faults, other_warnings
 from coop_direction.doctor.snapshot import Finding, Snapshot, error, listed, warning
 from coop_direction.doctor.swarm import swarm_faults
 from coop_direction.doctor.wiring import wiring_faults
+
+# Each eigen node counts the seconds for itself, so one split would be many messages.
+_SPLIT = re.compile(r"^(the swarm has split[^;]*?)(?:, since [^;]*)?(; |$)")
 
 
 def examine(snapshot: Snapshot) -> list[Finding]:
@@ -19,11 +23,12 @@ def examine(snapshot: Snapshot) -> list[Finding]:
     findings = [*wiring_faults(snapshot), *swarm_faults(snapshot)]
     explained = {robot for found in findings if found.level == "error" for robot in found.robots}
     findings += obstacle_faults(snapshot)
-    findings += _own_warnings(snapshot, explained)
+    split = any(found.code == "split_swarm" for found in findings)
+    findings += _own_warnings(snapshot, explained, split)
     return sorted(dict.fromkeys(findings), key=lambda found: found.level != "error")
 
 
-def _own_warnings(snapshot: Snapshot, explained: set[str]) -> Iterator[Finding]:
+def _own_warnings(snapshot: Snapshot, explained: set[str], split: bool) -> Iterator[Finding]:
     """What nodes say themselves, of a faulty sensor for one. On a robot in error it is an echo."""
     for role, processes, echoes in (
         ("robot", snapshot.newest.values(), explained),
@@ -33,6 +38,7 @@ def _own_warnings(snapshot: Snapshot, explained: set[str]) -> Iterator[Finding]:
         said = defaultdict(list)
         for process in processes:
             text = other_warnings(process.last) if role == "robot" else process.last.warning
+            text = _SPLIT.sub("" if split else r"\1\2", text)
             if text and process.name not in echoes:
                 said[text].append(process.name)
         for text, names in said.items():

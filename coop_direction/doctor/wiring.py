@@ -52,6 +52,9 @@ def wiring_faults(snapshot: Snapshot) -> Iterator[Finding]:
     yield from _duplicate_names(snapshot)
     yield from (mismatches := list(_mismatches(snapshot)))
     for robot in snapshot.newest.values():
+        if robot.last.failure:
+            advice = "Mend the controller, and restart the robot node."
+            yield error("controller_failed", [robot.name], robot.last.failure, advice)
         yield from _position(snapshot, robot)
         yield from (base := list(_base(snapshot, robot)))
         # A base that gets no commands stands still, which looks like a frozen tracker.

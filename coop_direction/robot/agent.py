@@ -312,6 +312,7 @@ class RobotAgent:
             neighbors=tuple(neighbor.name for neighbor in self._neighbors),
             fixed_neighbors=self._neighborhood.fixed,
             readings=self._reading_count,
+            needs_sensor=parameters.needs_sensor,
             informed=belief is not None,
             position=self.pose,
             position_age=age,

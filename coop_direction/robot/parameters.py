@@ -85,6 +85,7 @@ class RobotParameters(ScalarParameters, MotionParameters, LearningParameters):
     scan_ignore: float = setting(
         0.0, "Lidar returns this near the robot's centre are its own body, m.", low=0, high=100
     )
+    needs_sensor: bool = setting(True, "Whether `doctor` reports it if no sensor is in reach.")
     cmd_vel_stamped: bool = setting(False, "Send TwistStamped in place of Twist.")
     require_enable: bool = setting(False, "Move only while `/swarm/enable` repeats true.")
     enable_timeout: float = setting(0.5, "How long one true on `/swarm/enable` lasts, s.", above=0)

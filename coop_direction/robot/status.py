@@ -45,6 +45,7 @@ class Status(NamedTuple):
     neighbors: tuple[str, ...] = ()
     fixed_neighbors: bool = False
     readings: int = 0
+    needs_sensor: bool = True
     informed: bool = False
     position: Pose | None = None
     position_age: float = math.inf

@@ -11,6 +11,7 @@ from coop_direction.doctor.verdict import examine
 from coop_direction.network.names import name_id
 from coop_direction.orders.order import label_of
 from coop_direction.robot.status import Status, parse, write
+from coop_direction.spectrum.split import SplitWatch
 
 
 def robot(name, x, neighbors="", during=(0, 4), was_at=None, warning="", **changes):
@@ -136,6 +137,49 @@ def test_a_sensor_that_reads_rarely_is_a_warning_and_one_that_has_gone_is_an_err
     assert codes(rare, endpoints=ends[:1]) == [("no_sensor", "/a")]
     (never,) = findings(robot("/a", 0, readings="0"), endpoints=ends)
     assert "/a/gradient has a publisher" in never.advice
+
+
+def test_a_sensor_is_missed_only_if_some_robot_in_reach_needs_one():
+    passenger = robot("/a", 0, "/b", readings="0", needs_sensor="false")
+    assert codes(passenger, robot("/b", 2, "/a", readings="0", needs_sensor="false")) == []
+    assert codes(passenger, B) == [("no_sensor", "/a", "/b")]
+
+
+def test_a_controller_may_do_without_a_sensor_but_its_failure_is_an_error():
+    steered = {"readings": "0", "drive": "driving", "controller": "barrier:PullApart"}
+    (found,) = findings(robot("/a", 0, **steered))
+    assert (found.level, found.code) == ("warning", "no_estimate")
+    assert codes(robot("/a", 0, "/b", **steered), B) == [("no_sensor", "/a", "/b")]
+    failure = "barrier:PullApart, on robot /a at tick 3, raised KeyError"
+    failed = robot("/a", 0, warning=failure, failure=failure, needs_sensor="false", **steered)
+    (found,) = findings(failed)
+    assert (found.level, found.code, found.message) == ("error", "controller_failed", failure)
+
+
+def test_the_eigen_nodes_vector_is_not_taken_for_a_sensor():
+    ends = [
+        Endpoint(node, "/a/spectrum/connectivity_gradient", "geometry_msgs/Vector3Stamped", sends)
+        for node, sends in (("/a/robot", False), ("/a/eigen", True))
+    ]
+    gone = robot("/a", 0, readings="3", controller="mine:Own")
+    assert codes(gone, endpoints=ends, eigen_nodes={"/a": ["/a/eigen"]}) == [("no_estimate", "/a")]
+
+
+def test_a_split_is_told_once_whether_or_not_the_lost_robots_still_report():
+    def eigen(name, seconds, more=""):
+        watch = SplitWatch()
+        for time, size in ((0, 3), (2, 3), (3, 2), (3 + seconds, 2)):
+            watch.note(time, size, 0)
+        return Process(name, Status(), Status(warning=watch.warning + more), 0, 4)
+
+    eigens = [eigen("/a", 6), eigen("/b", 7)]
+    (lost,) = findings(A, B, eigens=eigens)
+    assert lost.robots == ("/a", "/b")
+    assert lost.message.endswith("2 of 3 are in reach")
+    eigens[1:] = [eigen("/b", 7, "; dropping messages"), eigen("/c", 7)]
+    split, other = findings(A, B, robot("/c", 30), eigens=eigens)
+    assert split.code == "split_swarm"
+    assert other.message == "the eigen node of /b says: dropping messages"
 
 
 def test_a_second_commander_and_a_missing_heartbeat_and_eigen_node_are_warnings():
