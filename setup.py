@@ -11,6 +11,7 @@ NODES = {
     "eigen_node": "eigen",
     "world_node": "world",
     "swarm_node": "swarm",
+    "passengers_node": "passengers",
     "gradient_node": "gradient",
     "watchdog_node": "watchdog",
     "marker_node": "markers",

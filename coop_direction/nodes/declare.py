@@ -1,7 +1,7 @@
 """A table of settings as a node's ROS parameters."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -53,6 +53,13 @@ def declare(
 
     node.add_on_set_parameters_callback(refuse_changes)
     return settings
+
+
+def load_for(node: Node, table: type[SettingsT], values: Mapping[str, Any]) -> SettingsT:
+    """As `declare`, for a node that shares a process and so is handed its values."""
+    own = {row.name: row for row in rows(table)}
+    given = {name: _from_ros(node, own.get(name), value) for name, value in values.items()}
+    return table.load(given, node.get_namespace())
 
 
 def robot_name(node: Node) -> str:

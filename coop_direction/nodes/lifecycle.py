@@ -5,10 +5,12 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock
 from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -24,6 +26,17 @@ EXECUTOR = "COOP_DIRECTION_EXECUTOR"
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _POLL = 0.05  # seconds between looks at the stop flag
+
+
+class _Follower(InboxNode):
+    """Tells the time by another node, since each that follows `/clock` handles all its messages."""
+
+    def __init__(self, leader: Node, name: str, **options: Any) -> None:
+        self._leader = leader
+        super().__init__(name, **options)
+
+    def get_clock(self) -> Clock:
+        return self._leader.get_clock()
 
 
 class Host:
@@ -48,19 +61,19 @@ class Host:
 
     def guest(self, name: str, namespace: str, sim_time: bool = False) -> Node:
         """One of many nodes in this process, without the services that would slow discovery."""
+        options = _without_services(sim_time)
         return self._add(
-            InboxNode(
-                name,
-                namespace=namespace,
-                use_global_arguments=False,
-                enable_rosout=False,
-                start_parameter_services=False,
-                parameter_overrides=[
-                    Parameter("use_sim_time", value=sim_time),
-                    Parameter("start_type_description_service", value=False),
-                ],
-            )
+            InboxNode(name, namespace=namespace, use_global_arguments=False, **options)
         )
+
+    def follower(
+        self, leader: Node, name: str, namespace: str, remappings: Mapping[str, str]
+    ) -> Node:
+        """A guest on the clock of `leader`. Its own remappings come before the process's."""
+        rules = {"__node": name, "__ns": namespace, **remappings}
+        words = [word for old, new in rules.items() for word in ("-r", f"{old}:={new}")]
+        options = _without_services(sim_time=False)
+        return self._add(_Follower(leader, name, cli_args=["--ros-args", *words], **options))
 
     def on_exit(self, action: Callable[[], object]) -> None:
         """Call this at any exit, even after an exception, while publishing still works."""
@@ -141,6 +154,17 @@ def serve(build: Callable[[Host], object], name: str) -> int:
     except KeyboardInterrupt:
         pass
     return 0
+
+
+def _without_services(sim_time: bool) -> dict[str, Any]:
+    return {
+        "enable_rosout": False,
+        "start_parameter_services": False,
+        "parameter_overrides": [
+            Parameter("use_sim_time", value=sim_time),
+            Parameter("start_type_description_service", value=False),
+        ],
+    }
 
 
 def _executor() -> Executor:

@@ -94,6 +94,18 @@ def node_action(
     )
 
 
+def tf_remappings(context: LaunchContext) -> dict[str, str]:
+    """For a launch that has `NAMESPACED_TF`."""
+    return {"/tf": "tf", "/tf_static": "tf_static"} if is_on(context, "namespaced_tf") else {}
+
+
+def launch_folder() -> Path:
+    """A new folder for files that last as long as the launch."""
+    folder = tempfile.mkdtemp(prefix=f"{PACKAGE}_")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 def robot_nodes(
     context: LaunchContext, namespace: str, topics: Mapping[str, str], sim_time: bool
 ) -> Callable[..., Node]:
@@ -102,8 +114,7 @@ def robot_nodes(
     `topics` gives the actual name of each input or output. The launch has `NAMESPACED_TF`.
     """
     remappings = [(topic, actual) for topic, actual in topics.items() if actual]
-    if is_on(context, "namespaced_tf"):
-        remappings += [("/tf", "tf"), ("/tf_static", "tf_static")]
+    remappings += tf_remappings(context).items()
 
     def node(role: str, parameters: Settings | Mapping[str, Any], **more: Any) -> Node:
         return node_action(
@@ -142,9 +153,7 @@ def simulation_actions(
     options = [f"{key}={given[key]}" for key in ("robots", "seed", "duration") if given[key]]
     roster = fit(load_scenario(given["scenario"], assigned([*given["set"].split(), *options])))
     roster.check_for_nodes()
-    folder = tempfile.mkdtemp(prefix=f"{PACKAGE}_")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    simulation = simulate(roster, Path(folder))
+    simulation = simulate(roster, launch_folder())
     world = {**simulation.scenario, "out": given["out"], "poses": simulation.poses}
     world["command"] = simulation.command
     processes = [*simulation.processes(), NodeProcess("world_node", world)]

@@ -4,6 +4,9 @@ A passenger is a robot node and an eigen node on a robot that somebody else's co
 The robot node only finds the neighbours, so whatever a file says of motion is left out.
 """
 
+import dataclasses
+import json
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,6 +16,7 @@ from typing import NamedTuple
 from coop_direction.errors import InputError
 from coop_direction.motion.parameters import MotionParameters
 from coop_direction.network.parameters import NetworkParameters
+from coop_direction.runner.processes import NodeProcess
 from coop_direction.runner.profiles import ROWS, Resolved, full_namespace, resolve
 from coop_direction.settings import rows
 from coop_direction.spectrum.parameters import EigenParameters
@@ -24,6 +28,8 @@ _EIGEN = [row.name for row in rows(EigenParameters) if row.name != "simulated_lo
 _PARAMETERS = ("radius", *_POSITION, *_EIGEN, "use_sim_time")
 _TOPICS = {"odom": "nav_msgs/Odometry", "pose": "geometry_msgs/PoseStamped"}
 _TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+_SHARE = 10  # robots a process, so that fast poses or a busy `/tf` are spread over the cores
+_PROCESSES = 8  # on one clock. DDS discovery fails at some tens of processes a host.
 
 ARGUMENTS = {
     "namespace": ("", "The robot's name, or several names, as in r1,r2,r3."),
@@ -55,6 +61,7 @@ def passengers(given: Mapping[str, str], outer: str = "") -> list[Passenger]:
     namespaces = [full_namespace(name, outer) for name in names]
     _check_names(namespaces)
     arguments = {name: given[name] for name in _PARAMETERS if given.get(name)}
+    arguments["needs_sensor"] = "false"
     if "origin" in arguments and len(names) > 1:
         raise InputError(
             "origin is for one robot; give each of several its own in params_file, "
@@ -78,6 +85,37 @@ def passengers(given: Mapping[str, str], outer: str = "") -> list[Passenger]:
     ]
     _check_used(given, {each.parameters.robot.position_source for each in found})
     return found
+
+
+def shared_processes(
+    robots: Sequence[Passenger], remappings: Mapping[str, str], folder: Path
+) -> list[tuple[NodeProcess, bool]]:
+    """A few processes that host all the robots, each with whether it uses simulated time.
+
+    `remappings` are for every robot. The processes read their robots from files in `folder`.
+    """
+    processes: list[tuple[NodeProcess, bool]] = []
+    for sim_time in (False, True):
+        alike = [each for each in robots if each.parameters.use_sim_time == sim_time]
+        count = min(math.ceil(len(alike) / _SHARE), _PROCESSES)
+        for index in range(count):
+            share = alike[index * len(alike) // count : (index + 1) * len(alike) // count]
+            # Named after a robot, so that the nodes of two launches do not share a name.
+            name = "passengers" + share[0].namespace.replace("/", "_")
+            manifest = folder / f"{len(processes)}.json"
+            manifest.write_text(json.dumps([_entry(each, remappings) for each in share]))
+            process = NodeProcess("passengers_node", {"manifest": str(manifest)}, name=name)
+            processes.append((process, sim_time))
+    return processes
+
+
+def _entry(passenger: Passenger, remappings: Mapping[str, str]) -> dict[str, object]:
+    return {
+        "namespace": passenger.namespace,
+        "robot": dataclasses.asdict(passenger.parameters.robot),
+        "eigen": dataclasses.asdict(passenger.parameters.eigen),
+        "remappings": {**passenger.topics, **remappings},
+    }
 
 
 def _items(text: str) -> list[str]:

@@ -168,7 +168,12 @@ def test_the_spectrum_of_odometry_is_right_and_a_file_made_for_driving_moves_nob
 
     kinds = {kind for _, kinds in ros.node.get_topic_names_and_types() for kind in kinds}
     assert not kinds & {"geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"}
-    assert len(children(launcher)) == 2 * len(CHAIN)
+
+    (shared,) = children(launcher).values()
+    boot = ros.status("/r3")["boot"]
+    os.kill(shared, signal.SIGKILL)
+    ros.wait(lambda: ros.status("/r3")["boot"] != boot)
+    wait_for_spectrum(ros, CHAIN)
 
 
 def test_fast_robots_with_no_sensors_get_their_spectrum_and_no_warning(ros, launch):
@@ -207,6 +212,8 @@ def test_each_robot_may_launch_its_own_spectrum_and_dead_nodes_come_back(ros, la
     pair = {name: CHAIN[name] for name in ("r1", "r2")}
     wait_for_spectrum(ros, pair)
 
+    enclaves = {re.search(r"--enclave\0(.*?)\0", command)[1] for command in children(first)}
+    assert enclaves == {"/r1/robot", "/r1/eigen"}
     boot = ros.status("/r1")["boot"]
     for pid in children(first).values():
         os.kill(pid, signal.SIGKILL)

@@ -1,11 +1,12 @@
 """The arguments of spectrum.launch.py, worked out with no launch system."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from coop_direction.errors import InputError
-from coop_direction.runner.passengers import passengers
+from coop_direction.runner.passengers import passengers, shared_processes
 
 BURGER = Path(__file__).parents[2] / "config" / "profiles" / "turtlebot3_burger.yaml"
 
@@ -49,6 +50,23 @@ def test_a_pose_topic_is_each_robots_own_and_chooses_the_source(text, outer, top
 def test_an_including_launch_file_may_name_the_robot():
     (only,) = passengers({"odom_topic": "/sim/{name}/odom"}, "/r7")
     assert (only.namespace, only.topics) == ("/r7", {"odom": "/sim/r7/odom"})
+
+
+@pytest.mark.parametrize(("robots", "count"), [(2, 1), (11, 2), (30, 3), (203, 8)])
+def test_however_many_robots_there_are_a_few_processes_host_each_once(robots, count, tmp_path):
+    names = [f"/r{index}" for index in range(robots)]
+    found = shared_processes(passengers({"namespace": ",".join(names)}), {}, tmp_path)
+    shares = [json.loads(Path(each.parameters["manifest"]).read_text()) for each, _ in found]
+    assert [entry["namespace"] for share in shares for entry in share] == names
+    assert len({each.name for each, _ in found}) == len(found) == count
+
+
+def test_robots_on_different_clocks_do_not_share_a_process(tmp_path):
+    file = tmp_path / "swarm.yaml"
+    file.write_text("/r2/**: {ros__parameters: {use_sim_time: true}}\n/**: {ros__parameters: {}}")
+    robots = passengers({"namespace": "r1,r2,r3", "params_file": str(file)})
+    found = [(each.name, sim_time) for each, sim_time in shared_processes(robots, {}, tmp_path)]
+    assert found == [("passengers_r1", False), ("passengers_r2", True)]
 
 
 def test_a_file_made_for_driving_does_not_drive(tmp_path):
