@@ -45,7 +45,6 @@ class Status(NamedTuple):
     neighbors: tuple[str, ...] = ()
     fixed_neighbors: bool = False
     readings: int = 0
-    needs_sensor: bool = True
     informed: bool = False
     position: Pose | None = None
     position_age: float = math.inf
@@ -72,6 +71,7 @@ class Status(NamedTuple):
     position_source: str = ""
     cmd_vel_stamped: bool = False
     require_enable: bool = False
+    needs_sensor: bool = True
     controller: str = ""
     failure: str = ""
     warning: str = ""
