@@ -71,6 +71,7 @@ class Status(NamedTuple):
     position_source: str = ""
     cmd_vel_stamped: bool = False
     require_enable: bool = False
+    needs_sensor: bool = True
     controller: str = ""
     failure: str = ""
     warning: str = ""
