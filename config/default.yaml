@@ -113,6 +113,8 @@
     # stock_scan_mount: []
     # Lidar returns this near the robot's centre are its own body, m.
     scan_ignore: 0.0
+    # Whether `doctor` reports it if no sensor is in reach.
+    needs_sensor: true
     # Send TwistStamped in place of Twist.
     cmd_vel_stamped: false
     # Move only while `/swarm/enable` repeats true.
