@@ -54,7 +54,7 @@ _KEEP_UNREACHABLE = 10.0
 _IN_FLIGHT = 0.35
 _CHURN = 0.8
 _REPEAT_IN_CHURN = 4.0
-_REDRAW = 0.19  # seconds between solves while links are drawn from places
+_REDRAW = 0.19  # seconds between solves in a rush
 
 
 class RowGossip:
@@ -168,8 +168,9 @@ class RowGossip:
             self._outbids += 1
         elif own.rest != self.plotter.rest:
             self._renew(own.version, own.readings, own.links)
-        turning = self.plotter.draws_links and not self._drawn
-        if turning or ((self._reshaped or self._drawn) and time >= self._shape_at):
+        if self.plotter.rushed:
+            self._shape_at = min(self._shape_at, time + _REDRAW)
+        if (self._reshaped or self._drawn or self.plotter.draws_links) and time >= self._shape_at:
             self._solve_shape()
         elif self._reweighted and time >= self._weights_at:
             self._solve_weights()
@@ -296,11 +297,13 @@ class RowGossip:
             self._awaited_since = math.inf
         self.size = part.size
         self.overflowing = part.crowded or part.size > MAX_ROWS
-        self._shape_at = self._time + (_REDRAW if self._drawn else self._rest())
-        self._awaited_since = min(self._awaited_since, self._time) if part.awaited else math.inf
+        self._shape_at = self._time + (_REDRAW if self.plotter.rushed else self._rest())
+        # In a rush some row is always on its way, so waiting would only make the answer older.
+        awaited = part.awaited and not self.plotter.rushed
+        self._awaited_since = min(self._awaited_since, self._time) if awaited else math.inf
         if self.overflowing:
             self.values, self._part, self._reshaped = None, None, False
-        if self.overflowing or (part.awaited and self._time - self._awaited_since < _PATIENCE):
+        if self.overflowing or (awaited and self._time - self._awaited_since < _PATIENCE):
             # An answer for a few robots says nothing of the far larger swarm that they have joined.
             if self.values and part.size > 4 * self.values.size and self.lag > LATE:
                 self.values = self._part = None

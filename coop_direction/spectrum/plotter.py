@@ -37,12 +37,16 @@ class Plotter:
         self.draws_links = False
         self._unheard: dict[int, float] = {}
 
+    @property
+    def rushed(self) -> bool:
+        return self._rushed_since < math.inf
+
     def set_place(self, place: Place | None) -> None:
         self._place, self._is_new = place, True
 
     def layout(self, rows: Mapping[int, Row]) -> Layout:
         """While links are drawn, every robot sends places, so one that does not has gone."""
-        lifetime = _GONE if self._rushed_since < math.inf else LIFETIME
+        lifetime = _GONE if self.rushed else LIFETIME
         moves = self.moves.live(self._time, lifetime)
         return Layout(self._time, moves, {} if self.draws_links else rows, self._robot)
 
