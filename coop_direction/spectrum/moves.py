@@ -37,7 +37,7 @@ _COPIES = 3  # At 30% loss, fewer than 3 places in 100 then fail to cross a link
 _ROUND_TRIP = 2 * SPACING
 _SHARE = 0.75  # of the byte budget; the envelope and the rows have the rest
 _MOST_BYTES = 800
-_LASTING = 1.5  # seconds
+_LASTING = 1.5  # seconds for which a robot must be shielded for that to be taken for a wall
 _WARY = 30.0  # seconds for which a wall that stopped the radio is taken to be there still
 
 

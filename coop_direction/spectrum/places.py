@@ -24,9 +24,7 @@ CIRCUMFERENCE = 2**16
 SPACING = 0.09
 """The least seconds between two places of a robot, and between two messages that carry some."""
 
-REFRESH = 0.45
-"""The most seconds between the places of a moving robot, so that a lost one is made good."""
-
+_REFRESH = 0.45  # seconds between the places of a moving robot, so that a lost one is made good
 _SPAN = 0.25  # seconds over which a velocity is measured; over one tick it would be mostly noise
 _REST = 1.0  # seconds on one spot
 _TOLERANCE = 1 / 400  # of the radius, which changes no link's weight by more than 0.005
@@ -82,7 +80,7 @@ class Reckoner:
         passed = time - self._told_at
         if passed < SPACING or (resting and rested and passed < math.inf):
             return False
-        if resting or rested or passed >= REFRESH:
+        if resting or rested or passed >= _REFRESH:
             return True
         return math.dist(self._now[0], (x + u * passed, y + v * passed, z + w * passed)) > tolerance
 

@@ -11,16 +11,16 @@ import math
 from collections.abc import Mapping
 
 from coop_direction.spectrum.layout import Layout
-from coop_direction.spectrum.moves import LIFETIME, MAX_MOVING, RUSHED, SHIELDED, Moves
-from coop_direction.spectrum.places import REFRESH, Place, Steps
+from coop_direction.spectrum.moves import MAX_MOVING, RUSHED, SHIELDED, Moves
+from coop_direction.spectrum.places import Place, Steps
 from coop_direction.spectrum.rows import Row
 
 _BACKLOG = 0.6  # seconds that a changed row may wait to be passed on
 _UNHEARD = 1.2  # seconds within the radius after which a robot should have become a neighbour
 _SURELY = 0.85  # radii; any further, a robot may seem to be within the radius and not be
-_SURVEY = 0.25
+_SURVEY = 0.25  # seconds between looks for robots that are near but unheard
 _PROBATION = 2.5  # seconds for all to send places, find any that they do not hear, and say so
-_GONE = 1.5  # seconds of silence; rows drop a link as soon
+_CALM = 1.5  # seconds in which none has said so
 
 
 class Plotter:
@@ -32,7 +32,7 @@ class Plotter:
         self._robot, self._limit = robot, limit
         self._place: Place | None = None
         self._is_new = False
-        self._time = self._surveyed_at = self._shared_at = 0.0
+        self._time = self._surveyed_at = 0.0
         self._rushed_since = math.inf
         self.draws_links = False
         self._unheard: dict[int, float] = {}
@@ -46,8 +46,7 @@ class Plotter:
 
     def layout(self, rows: Mapping[int, Row]) -> Layout:
         """While links are drawn, every robot sends places, so one that does not has gone."""
-        lifetime = _GONE if self.rushed else LIFETIME
-        moves = self.moves.live(self._time, lifetime)
+        moves = self.moves.live(self._time)
         return Layout(self._time, moves, {} if self.draws_links else rows, self._robot)
 
     def tick(self, time: float, size: int, backlog: float, rows: Mapping[int, Row]) -> None:
@@ -57,13 +56,11 @@ class Plotter:
         may_rush = max(size, len(moves.held)) <= MAX_MOVING and not moves.is_shielded(time)
         rushed = may_rush and place is not None and moves.is_rushed(time)
         self._rushed_since = min(self._rushed_since, time) if rushed else math.inf
-        checked = time - self._rushed_since >= _PROBATION and time - moves.doubted_at > _GONE
+        checked = time - self._rushed_since >= _PROBATION and time - moves.doubted_at > _CALM
         self.draws_links = rushed and (self.draws_links or checked)
-        # A resting robot reports too seldom to be told from one that has gone.
-        repeat = rushed and place and place.resting and time - self._shared_at >= REFRESH
-        if not (self._is_new or repeat):
+        if not self._is_new:
             return
-        self._is_new, self._shared_at, served = False, time, size <= self._limit
+        self._is_new, served = False, size <= self._limit
         self.rest = place.at if place and place.resting and served else None
         if place is None:
             return
