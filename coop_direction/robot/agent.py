@@ -451,10 +451,14 @@ class RobotAgent:
                 self._beacon_at, self._beacon_lead = now - self._beacon_lead, 0.0
                 beacon = self._sender.pack(Kind.BEACON, messages.encode_beacon(position, radius))
         degrees = {neighbor.name: neighbor.degree for neighbor in self._neighbors}
-        fix = None
-        # Places are shared in units of the radius, so with two radii they would mislead.
-        alike = "unequal_radius" not in self._symptoms.current(now)
-        if self.pose is not None and self._pose_age <= POSITION_LIFETIME and alike:
-            fix = Fix(self.pose[:3], self._pose_age, self.parameters.position_error)
-        links = self._reporter.observe(now, degrees, measured, fix, self._liaison.excused)
+        fix, excused = self._fix(now), self._liaison.excused
+        links = self._reporter.observe(now, degrees, measured, fix, excused)
         return Output(beacon, state, links, self.belief, command)
+
+    def _fix(self, now: float) -> Fix | None:
+        """The position for the eigen node, unless it would give false lengths of links."""
+        if self.pose is None or self._pose_age > POSITION_LIFETIME or self.trust.doubt:
+            return None
+        if "unequal_radius" in self._symptoms.current(now):  # Places are in units of the radius.
+            return None
+        return Fix(self.pose[:3], self._pose_age, self.parameters.position_error)

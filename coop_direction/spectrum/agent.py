@@ -172,7 +172,8 @@ class EigenAgent:
         # Most swarms have no use for it, so only those that ask are warned.
         if self._now - self._asked_at < STALE and spectrum and not self._solve_weighted():
             cause = (
-                unserved or "some robot in reach has no position, no eigen node or another radius"
+                unserved
+                or "some robot in reach has no sure position, no eigen node or another radius"
             )
             status["weighted"] = status["weighted"] if unserved else f"waiting: {cause}"
             warnings.append(f"no weighted connectivity: {cause}")

@@ -170,6 +170,25 @@ def test_robots_with_unequal_radii_get_no_weighted_connectivity():
     assert [eigen.spectrum.size for eigen in loop.eigens.values()] == [3] * 3
 
 
+def test_a_dead_robot_is_missed_until_it_is_retired():
+    loop = Loop(Roster(Scenario(robots=3, duration=8, deaths=[{"robot": 2, "at": 3}])))
+    loop.run()
+    assert "2 of 3 are in reach" in loop.eigens[0].split
+    loop.order("retire", robot=2)
+    for _ in range(30):
+        loop.step()
+    assert [loop.eigens[robot].split for robot in (0, 1)] == [None, None]
+    assert loop.eigens[0].weighted().connectivity > 0.5
+
+
+def test_a_position_in_doubt_gives_no_lengths():
+    fault = {"robot": 2, "kind": "frozen", "start": 3}
+    loop = Loop(Roster(Scenario(robots=3, duration=12, position_faults=[fault])))
+    loop.run()
+    assert loop.robots[2].state == "position_in_doubt"
+    assert [eigen.weighted() for eigen in loop.eigens.values()] == [None] * 3
+
+
 def test_a_moving_robot_that_restarts_is_followed_again():
     swarm = go(swarm_at([(0, 0), (0.5, 0), (1, 0.3)]), [(0.05, 0)] * 3, 30)
     swarm.restart(2)
