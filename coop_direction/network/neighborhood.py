@@ -38,7 +38,7 @@ class Contact:
 class Neighborhood:
     def __init__(self, parameters: NetworkParameters, name: str) -> None:
         self._radius = parameters.radius
-        self._timeout = max(parameters.neighbor_timeout, 3 / parameters.rate)
+        self._timeout = parameters.state_lifetime
         self._silence = max(_SILENCE, 2 * self._timeout)
         self.fixed = bool(parameters.neighbors)
         self._contacts = {

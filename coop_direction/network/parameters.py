@@ -43,6 +43,11 @@ class NetworkParameters(RadioParameters):
         2, "Length of the learned vector. ROS topics carry 1 to 3.", low=1, high=32
     )
 
+    @property
+    def state_lifetime(self) -> float:
+        """Seconds for which a neighbour's state is used."""
+        return max(self.neighbor_timeout, 3 / self.rate)
+
     def check(self) -> None:
         super().check()
         if len(self.neighbors) > MAX_NEIGHBORS:

@@ -216,9 +216,9 @@ class Loop:
             if (weighted := eigen.weighted()) is not None:
                 cues.hear_connectivity(now, weighted.connectivity)
                 cues.hear_gradient(now, weighted.gradient)
-            elif self._may_warn and (why := eigen.status().get("weighted", "")).startswith("off"):
+            elif self._may_warn and (why := eigen.unserved):
                 self._may_warn = False
-                logging.getLogger(__name__).warning("The weighted connectivity is %s", why)
+                logging.getLogger(__name__).warning("The weighted connectivity is off: %s", why)
         return payloads
 
     def _spread_beacons(self, outputs: Mapping[int, Output]) -> None:

@@ -90,6 +90,17 @@ class EigenAgent:
         """A warning, while robots that were in reach are not."""
         return self._split.warning
 
+    @property
+    def unserved(self) -> str | None:
+        """Why this swarm has no weighted λ₂, if it has none."""
+        limit = self._parameters.weighted_limit
+        size = self._values.size if self._values else 1
+        if size > limit:
+            return f"the swarm has {size} robots, and weighted_limit is {limit}"
+        if self._report and not self._report.radius:
+            return "the neighbours are fixed, so links have no length"
+        return None if isinstance(self._method, RowGossip) else "it needs the method gossip"
+
     def weighted(self) -> Weighted | None:
         """None unless the place of every robot in reach is known. Each call solves afresh."""
         self._asked_at = self._now
@@ -167,15 +178,13 @@ class EigenAgent:
         warnings = [self.split, self._warning()]
         if spectrum and spectrum.lag * self._clock.speed > LATE:
             warnings.append(f"the answer is {spectrum.lag:.1f} s older than the links")
-        unserved = self._unserved()
-        status["weighted"] = f"off: {unserved}" if unserved else "on"
+        cause = self.unserved
+        status["weighted"] = f"off: {cause}" if cause else "on"
         # Most swarms have no use for it, so only those that ask are warned.
         if self._now - self._asked_at < STALE and spectrum and not self._solve_weighted():
-            cause = (
-                unserved
-                or "some robot in reach has no sure position, no eigen node or another radius"
-            )
-            status["weighted"] = status["weighted"] if unserved else f"waiting: {cause}"
+            if not cause:
+                cause = "some robot in reach has no sure position, no eigen node or another radius"
+                status["weighted"] = f"waiting: {cause}"
             warnings.append(f"no weighted connectivity: {cause}")
         if any(warnings):
             status["warning"] = "; ".join(filter(None, warnings))
@@ -183,19 +192,9 @@ class EigenAgent:
 
     def _solve_weighted(self) -> Weighted | None:
         method, report = self._method, self._report
-        if not (report and self.spectrum and isinstance(method, RowGossip)) or self._unserved():
+        if not (report and self.spectrum and isinstance(method, RowGossip)) or self.unserved:
             return None
         return APART if self._split.alarmed else method.weighted(report.radius)
-
-    def _unserved(self) -> str | None:
-        """Why this swarm has no weighted λ₂, if it has none."""
-        limit = self._parameters.weighted_limit
-        size = self._values.size if self._values else 1
-        if size > limit:
-            return f"the swarm has {size} robots, and weighted_limit is {limit}"
-        if self._report and not self._report.radius:
-            return "the neighbours are fixed, so links have no length"
-        return None if isinstance(self._method, RowGossip) else "it needs the method gossip"
 
     def _warning(self) -> str | None:
         if self._report is None:

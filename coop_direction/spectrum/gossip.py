@@ -168,12 +168,12 @@ class RowGossip:
             self._outbids += 1
         elif own.rest != self.plotter.rest:
             self._renew(own.version, own.readings, own.links)
-        if self.plotter.rushed:
-            self._shape_at = min(self._shape_at, time + _REDRAW)
         if (self._reshaped or self._drawn or self.plotter.draws_links) and time >= self._shape_at:
             self._solve_shape()
         elif self._reweighted and time >= self._weights_at:
             self._solve_weights()
+        if self.plotter.rushed:
+            self._shape_at = min(self._shape_at, time + _REDRAW)
         return self._speak(step, room)
 
     def _speak(self, step: float, room: int) -> bytes | None:
@@ -297,7 +297,7 @@ class RowGossip:
             self._awaited_since = math.inf
         self.size = part.size
         self.overflowing = part.crowded or part.size > MAX_ROWS
-        self._shape_at = self._time + (_REDRAW if self.plotter.rushed else self._rest())
+        self._shape_at = self._time + self._rest()
         # In a rush some row is always on its way, so waiting would only make the answer older.
         awaited = part.awaited and not self.plotter.rushed
         self._awaited_since = min(self._awaited_since, self._time) if awaited else math.inf

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from coop_direction.spectrum.graph import Part
 from coop_direction.spectrum.moves import Move
@@ -53,13 +54,13 @@ class Layout:
         except KeyError:
             return None
 
-    def within(self, radii: float) -> list[int]:
+    def within(self, radii: float) -> set[int]:
         """The other robots that are so near to this one."""
         if not self.robots:
-            return []
+            return set()
         offsets = self.positions - self.positions[self.index[self._own]]
         near = np.flatnonzero((offsets * offsets).sum(axis=1) <= radii**2).tolist()
-        return [self.robots[place] for place in near if self.robots[place] != self._own]
+        return {self.robots[place] for place in near} - {self._own}
 
     def part(self, rows: Mapping[int, Row]) -> Part:
         """The robots in reach, if any two within a radius are linked.
@@ -85,6 +86,4 @@ class Layout:
 
 
 def squared_distances(positions: Floats) -> Floats:
-    products = positions @ positions.T
-    squares = products.diagonal()
-    return np.asarray(squares[:, None] + squares - 2 * products)
+    return np.asarray(cdist(positions, positions, "sqeuclidean"))

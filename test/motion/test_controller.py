@@ -326,7 +326,7 @@ def test_the_simulator_works_out_the_weighted_connectivity_only_for_a_controller
 
 def test_a_swarm_too_large_for_it_is_warned_once(monkeypatch, caplog):
     monkeypatch.setattr(EigenAgent, "weighted", lambda _: None)
-    monkeypatch.setattr(EigenAgent, "status", lambda _: {"weighted": "off: too many robots"})
+    monkeypatch.setattr(EigenAgent, "unserved", "too many robots")
     with caplog.at_level(logging.WARNING):
         api.simulate(controller=Steady, robots=3, duration=1, trials=3)
     assert caplog.text.count("off: too many robots") == 1

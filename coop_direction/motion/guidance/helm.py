@@ -28,9 +28,7 @@ class Helm:
         self._controller, self._path, self._name = controller, str(parameters.controller), name
         self._lengths = (2, 3) if parameters.flies else (2,)
         self._scalar_lifetime = parameters.scalar_lifetime
-        self._position_lifetime = POSITION_LIFETIME + max(
-            parameters.neighbor_timeout, 3 / parameters.rate
-        )
+        self._position_lifetime = POSITION_LIFETIME + parameters.state_lifetime
         self._ticks = 0
         self.has_say = True
         self.failure: str | None = None

@@ -37,7 +37,7 @@ class Reunion:
         self._limits = limits = parameters
         self._tag = short_tag(name)
         self._keeps_links = limits.keep_connected and not limits.neighbors
-        self._grace = 2 * max(limits.neighbor_timeout, 3 / limits.rate)
+        self._grace = 2 * limits.state_lifetime
         self._time_allowed = 2 * self._grace + 3 * limits.radius / limits.max_speed
         self._losses: list[_Loss] = []
         self._listed_at = -math.inf

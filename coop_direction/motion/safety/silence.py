@@ -51,7 +51,7 @@ class SilentRobots:
         self._radius = parameters.radius
         self._period = 1 / parameters.rate
         self._latency = parameters.latency
-        self._timeout = max(parameters.neighbor_timeout, 3 * self._period)
+        self._timeout = parameters.state_lifetime
         self._sightings: dict[str, Sighting] = {}
         self._news: dict[int, Resting] = {}
         self._turn = 0

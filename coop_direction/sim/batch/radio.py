@@ -24,7 +24,7 @@ class Radio:
     def __init__(self, roster: Roster, trials: Sequence[int]) -> None:
         self._scenario = scenario = roster.scenario
         self._robots, self._trials = len(roster.ids), len(trials)
-        timeout = max(scenario.robot_parameters().neighbor_timeout, 3 / scenario.rate)
+        timeout = scenario.robot_parameters().state_lifetime
         self._patience = int(timeout * scenario.rate + 1e-9)
         self._randoms = [np.random.default_rng([scenario.seed, trial, 5]) for trial in trials]
         self.lossy = scenario.loss > 0
