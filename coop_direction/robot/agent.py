@@ -37,8 +37,8 @@ from coop_direction.sensing.position.limits import Doubt
 from coop_direction.sensing.slope.messages import (
     MAX_NEAREST,
     Whereabouts,
+    decode_head,
     decode_samples,
-    is_faulty,
 )
 from coop_direction.spectrum.links import LinkReporter
 from coop_direction.spectrum.places import Fix
@@ -170,7 +170,7 @@ class RobotAgent:
             if (envelope.kind, envelope.sender) != (Kind.SAMPLE, self.name):
                 raise WireError("misdirected")
             own = (sample for name, sample in decode_samples(envelope) if name == self.name)
-            self._fieldwork.sense_scalars(own, is_faulty(envelope))
+            self._fieldwork.sense_scalars(own, decode_head(envelope).faulty)
         except WireError as error:
             self.gate.dropped[str(error)] += 1
 

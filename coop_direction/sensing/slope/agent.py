@@ -21,7 +21,7 @@ from coop_direction.network.wire import MAX_MAGNITUDE, Kind, Sender
 from coop_direction.sensing.slope import messages
 from coop_direction.sensing.slope.contrary import Contrary
 from coop_direction.sensing.slope.group import Group
-from coop_direction.sensing.slope.messages import PERIOD, Sample, Whereabouts
+from coop_direction.sensing.slope.messages import PERIOD, Head, Sample, Whereabouts
 from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.sensing.slope.probe import Probe
 from coop_direction.sensing.slope.sampler import Sampler
@@ -122,7 +122,8 @@ class GradientAgent:
         if samples and self.in_world:
             faulty = self._sampler.fault is not None or self.name in self._contrary.names
             shared = ((name, sample) for name, each in samples.items() for sample in each)
-            payload = self._sender.pack(Kind.SAMPLE, messages.encode_samples(shared, faulty))
+            body = messages.encode_samples(shared, Head(faulty, self.parameters.gas))
+            payload = self._sender.pack(Kind.SAMPLE, body)
         working = now - self._fitted_at <= _PATIENCE * self._gap and self.in_world
         probe = self._probe.velocity(position) if working and position is not None else 0j
         return Output(payload, reading, probe)

@@ -30,7 +30,8 @@ MAX_NEAREST = 16
 _SAMPLE = struct.Struct("<2I11d")
 _PLAIN = 5  # fields before the points
 _LARGEST = 10 * MAX_MAGNITUDE
-_WHEREABOUTS = struct.Struct("<5d")
+_WHEREABOUTS, _WIND = struct.Struct("<5d"), struct.Struct("<2f")
+_FAULTY, _GAS, _HAS_WIND = 1, 2, 4
 
 
 class Whereabouts(NamedTuple):
@@ -60,9 +61,26 @@ class Sample(NamedTuple):
     position: complex  # where the sensor is now
 
 
-def encode_samples(samples: Iterable[tuple[str, Sample]], faulty: bool = False) -> bytes:
-    """Whether the sender's own sensor is faulty, then as many as fit, each with its sensor."""
-    body = bytes([faulty])
+class Head(NamedTuple):
+    """What a gradient node says of its own sensors, ahead of its samples.
+
+    The samples of a `gas` sensor lie where they were read, with no allowance for its lag.
+    `wind` is the air's mean velocity over the ground since the last message, m/s.
+    """
+
+    faulty: bool = False
+    gas: bool = False
+    wind: complex | None = None
+
+
+PLAIN_HEAD = Head()
+
+
+def encode_samples(samples: Iterable[tuple[str, Sample]], head: Head = PLAIN_HEAD) -> bytes:
+    """The head, then as many samples as fit, each with its sensor."""
+    faulty, gas, wind = head
+    body = bytes([_FAULTY * faulty | _GAS * gas | _HAS_WIND * (wind is not None)])
+    body += b"" if wind is None else _WIND.pack(wind.real, wind.imag)
     for name, sample in samples:
         parts = (part for point in sample[_PLAIN:] for part in (point.real, point.imag))
         entry = pack_name(name) + _SAMPLE.pack(*sample[:_PLAIN], *parts)
@@ -74,7 +92,8 @@ def encode_samples(samples: Iterable[tuple[str, Sample]], faulty: bool = False) 
 
 @functools.lru_cache(maxsize=256)
 def decode_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
-    reader, samples = Reader(envelope.body[1:]), []
+    reader, samples = Reader(envelope.body), []
+    _read_head(reader)
     while reader.remaining:
         name = reader.name()
         series, number, value, deviation, spread, *parts = reader.numbers(_SAMPLE, _LARGEST)
@@ -85,8 +104,14 @@ def decode_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
     return tuple(samples)
 
 
-def is_faulty(envelope: Envelope) -> bool:
-    return any(envelope.body[:1])
+def decode_head(envelope: Envelope) -> Head:
+    return _read_head(Reader(envelope.body))
+
+
+def _read_head(reader: Reader) -> Head:
+    flags = reader.take(1)[0]
+    wind = complex(*reader.numbers(_WIND)) if flags & _HAS_WIND else None
+    return Head(bool(flags & _FAULTY), bool(flags & _GAS), wind)
 
 
 def encode_whereabouts(whereabouts: Whereabouts) -> bytes:

@@ -50,4 +50,5 @@ class SlopeParameters(ScalarParameters, RadioParameters):
         0.0, "The time that the sensor takes to show 63% of a change, s.", low=0, high=600
     )
     logarithm: bool = setting(False, "Use the scalar's logarithm, for values that span decades.")
+    gas: bool = setting(False, "The scalar is a gas that comes in wisps: survey its rises.")
     base_frame: str = setting("base_link", "The body's frame, where odometry does not name it.")
