@@ -5,6 +5,9 @@ of the nearest other sensors, and shares them all. The result is a reading for i
 size of the reading's error. That error is stated because it hardly changes from one reading or
 neighbour to the next, so averaging cannot reveal or reduce it.
 
+A gas has no slope to fit, so with `gas` it only tells its robot the sensor's level. Either way it
+passes on the wind, if it is told of any.
+
 Tell it what arrived, then call `tick` and send what it returns. `now` is local time in seconds
 and never falls.
 """
@@ -20,12 +23,14 @@ from coop_direction.network.pose import Pose
 from coop_direction.network.wire import MAX_MAGNITUDE, Kind, Sender
 from coop_direction.sensing.slope import messages
 from coop_direction.sensing.slope.contrary import Contrary
+from coop_direction.sensing.slope.gas import GasSampler
 from coop_direction.sensing.slope.group import Group
 from coop_direction.sensing.slope.messages import PERIOD, Head, Sample, Whereabouts
 from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.sensing.slope.probe import Probe
 from coop_direction.sensing.slope.sampler import Sampler
 from coop_direction.sensing.slope.surface import LEAST_WIDTH, Slope, Surface
+from coop_direction.sensing.wind import Anemometer
 
 NEEDS_MOTION = "needs_motion"
 """The `state` of a node whose inputs are sound, and which has no slope until its robot moves."""
@@ -61,7 +66,9 @@ class GradientAgent:
         self.peers: frozenset[str] = frozenset()
         self.in_world = False
         self._sender = Sender(name, parameters.swarm, boot)
-        self._sampler = Sampler(parameters, boot, self.gate.dropped)
+        sampler = GasSampler if parameters.gas else Sampler
+        self._sampler = sampler(parameters, boot, self.gate.dropped)
+        self._anemometer = Anemometer(self.gate.dropped)
         self._mount = complex(*parameters.mount)
         self._pose: Pose | None = None
         self._group = Group(name)
@@ -73,6 +80,10 @@ class GradientAgent:
 
     def sense_scalar(self, now: float, value: float) -> None:
         self._sampler.sense_value(now, value)
+
+    def sense_wind(self, now: float, felt: complex, in_body: bool = True) -> None:
+        """Where the air goes, m/s, as felt on the robot: in the body's frame, or the world's."""
+        self._anemometer.sense(now, felt, in_body)
 
     def sense_odometry(self, now: float, pose: Pose) -> bool:
         """Whether the pose was taken."""
@@ -87,11 +98,12 @@ class GradientAgent:
         if not self.in_world:
             self.in_world = True
             self._sampler.restart()
+            self._anemometer.restart()
             self._start_afresh()
         pose, age, neighbors = whereabouts
         if now - age > self._sampler.fix_at + (_SAME_FIX if pose == self._pose else 0.0):
             self._locate(now - age, pose)
-        if self.peers != (peers := frozenset(neighbors)):
+        if not self.parameters.gas and self.peers != (peers := frozenset(neighbors)):
             self.peers = peers
 
     def hear_whereabouts(self, now: float, payload: bytes) -> None:
@@ -100,7 +112,7 @@ class GradientAgent:
             self.sense_whereabouts(now, found)
 
     def hear_sample(self, now: float, peer: str, payload: bytes) -> None:
-        samples = self.gate.admit(payload, _SAMPLE, messages.decode_samples, peer)
+        samples = self.gate.admit(payload, _SAMPLE, messages.decode_slope_samples, peer)
         if samples and peer in self.peers:
             self._group.hear(now, samples)
 
@@ -109,24 +121,20 @@ class GradientAgent:
         if now < self._due:
             return Output()
         self._due = now + PERIOD - min(0.5 / self.parameters.rate, 0.05)
+        if self.parameters.gas:
+            own = self._sampler.take()
+            return Output(self._message(now, {self.name: own} if own else {}))
         position = self._sampler.position
         samples = self._group.take(now, position or 0j, _PATIENCE * self._gap)
-        payload = reading = None
         if own := self._sampler.take():
             gap = min(now - self._sampled_at, self.parameters.window) if self._slope else PERIOD
             self._gap = max(gap, _GAP_KEPT * self._gap)
             self._sampled_at = now
             samples = {self.name: own, **samples}
-        if samples:
-            reading = self._fit(now, samples)
-        if samples and self.in_world:
-            faulty = self._sampler.fault is not None or self.name in self._contrary.names
-            shared = ((name, sample) for name, each in samples.items() for sample in each)
-            body = messages.encode_samples(shared, Head(faulty, self.parameters.gas))
-            payload = self._sender.pack(Kind.SAMPLE, body)
+        reading = self._fit(now, samples) if samples else None
         working = now - self._fitted_at <= _PATIENCE * self._gap and self.in_world
         probe = self._probe.velocity(position) if working and position is not None else 0j
-        return Output(payload, reading, probe)
+        return Output(self._message(now, samples), reading, probe)
 
     def status(self, now: float) -> dict[str, str]:
         """Values for diagnostics. The `warning` says why there are no readings, or poor ones."""
@@ -136,9 +144,18 @@ class GradientAgent:
         values["calibrated"] = str(self.parameters.calibrated).lower()
         if fault := self._fault(now):
             values["warning"] = fault
-        elif not self._measured:
+        elif not self._measured and not self.parameters.gas:
             values["state"], values["warning"] = NEEDS_MOTION, self._why_unmeasured()
         return values
+
+    def _message(self, now: float, samples: dict[str, list[Sample]]) -> bytes | None:
+        wind = self._anemometer.take(now)
+        if not self.in_world or (not samples and wind is None):
+            return None
+        faulty = self._sampler.fault is not None or self.name in self._contrary.names
+        shared = ((name, sample) for name, each in samples.items() for sample in each)
+        body = messages.encode_samples(shared, Head(faulty, self.parameters.gas, wind))
+        return self._sender.pack(Kind.SAMPLE, body)
 
     def _fault(self, now: float) -> str | None:
         parameters, sampler = self.parameters, self._sampler
@@ -175,6 +192,7 @@ class GradientAgent:
 
     def _locate(self, time: float, pose: Pose) -> None:
         self._pose = pose
+        self._anemometer.sense_pose(time, pose)
         position = complex(pose.x, pose.y)
         if self._mount:
             position += self._mount * cmath.rect(1.0, pose.yaw)

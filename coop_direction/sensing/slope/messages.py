@@ -104,6 +104,12 @@ def decode_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
     return tuple(samples)
 
 
+def decode_slope_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
+    """None of a gas sensor's, whose levels lie on no surface."""
+    samples = decode_samples(envelope)
+    return () if decode_head(envelope).gas else samples
+
+
 def decode_head(envelope: Envelope) -> Head:
     return _read_head(Reader(envelope.body))
 
