@@ -49,7 +49,7 @@ def host_swarm(host: Host, node: Node, roster: Roster, share: Sequence[float]) -
         guest = host.guest("robot", name, sim_time)
         robot = RobotNode(guest, parameters, ticker, beacons, orders, held=True)
         drives += [robot.drive] if robot.drive else []
-        if roster.scenario.scalar and index in roster.sensors:
+        if index in roster.gradient_nodes:
             GradientLink(guest, robot.agent, ticker)
             slope = roster.scenario.gradient_parameters()
             GradientNode(host.guest("gradient", name, sim_time), slope, ticker)

@@ -15,13 +15,17 @@ class Gradients:
     ) -> None:
         self.agents: dict[int, GradientAgent] = {}
         self._parameters = roster.scenario.gradient_parameters()
-        self._names = {index: roster.names[index] for index in roster.sensors.tolist()}
+        self._names = {index: roster.names[index] for index in sorted(roster.gradient_nodes)}
         self._indices = {name: index for index, name in self._names.items()}
         self._clock, self._carry = clock, carry
 
     def boot(self, index: int, boot: int) -> None:
         if index in self._names:
             self.agents[index] = GradientAgent(self._parameters, self._names[index], boot)
+
+    def sense_winds(self, winds: Sequence[tuple[int, complex]]) -> None:
+        for index, felt in winds:
+            self.agents[index].sense_wind(self._clock(index), felt, in_body=True)
 
     def step(
         self, robots: Mapping[int, RobotAgent], scalars: Sequence[tuple[int, list[float]]]

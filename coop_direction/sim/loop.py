@@ -133,6 +133,7 @@ class Loop:
         for index, scan in self.world.scans():
             self.robots[index].sense_scan(self.clock(index), scan)
         if self.gradients:
+            self.gradients.sense_winds(self.world.winds())
             self.gradients.step({i: self.robots[i] for i in running}, self.world.read())
         else:
             for index, reading in self.world.read():

@@ -14,11 +14,14 @@ from coop_direction.settings import Settings, setting
 from coop_direction.world.coordinates import Datum
 from coop_direction.world.diffusion import Diffusion, Emitter
 from coop_direction.world.frames import Floats
+from coop_direction.world.puffs import Puffs
 from coop_direction.world.samples import Sampled
 from coop_direction.world.sources import Source, Sources
 from coop_direction.world.transmitters import Transmitters
+from coop_direction.world.wind import Meander
 
 MAX_SOURCES = 100
+MAX_WIND = 100.0  # m/s
 
 _KEYS = {
     "constant": ("gradient",),
@@ -28,12 +31,14 @@ _KEYS = {
     "inverse_square": ("sources", "background"),
     "radio": ("sources", "shadowing", "fading", "exponent", "background"),
     "samples": ("file", "smoothing", "height"),
+    "turbulent": ("sources", "wind", "background"),
 }
-# The width and strength of a source that gives none: a lamp, a Bluetooth beacon, or else a hill.
-_USUAL = {"inverse_square": (1.0, 100.0), "radio": (0.3, -40.0)}
+# The width and strength of a source that gives none: a lamp, a Bluetooth beacon, a leak, or a hill.
+_USUAL = {"inverse_square": (1.0, 100.0), "radio": (0.3, -40.0), "turbulent": (0.1, 20.0)}
 _HILL = (10.0, 20.0)
 _FREE_SPACE = 2.0  # the exponent of path loss
 _NOISE_FLOOR = -100.0  # dBm
+_DRAUGHT = (-0.5, 0.0)  # m/s
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,12 +51,16 @@ class FieldSettings(Settings):
     )
     sources: tuple[Source, ...] = setting((), "The sources, which add up.")
     wind: tuple[float, ...] = setting(
-        (), "`plume`: the way it blows; -1,0 if unset.", lengths=(0, 2), low=-1e6, high=1e6
+        (),
+        "`plume`: the way it blows; -1,0 if unset. `turbulent`: its mean, m/s; -0.5,0 if unset.",
+        lengths=(0, 2),
+        low=-1e6,
+        high=1e6,
     )
     background: float | None = setting(
         None,
-        "`inverse_square`: the value with no source; 0 if unset. `radio`: the least that a "
-        "receiver shows; -100 dBm if unset.",
+        "`inverse_square`, `turbulent`: the value with no source; 0 if unset. `radio`: the least "
+        "that a receiver shows; -100 dBm if unset.",
         low=-1e8,
         high=1e8,
     )
@@ -79,7 +88,9 @@ class FieldSettings(Settings):
             raise InputError(f"kind: {self.kind} takes {', '.join(allowed)}, not {foreign[0]}")
         if self.kind == "samples" and not self.file:
             raise InputError("a samples field needs file")
-        if self.wind and not any(self.wind):
+        if self.kind == "turbulent" and math.hypot(*self.wind) > MAX_WIND:
+            raise InputError(f"wind must be at most {MAX_WIND:g} m/s")
+        if self.kind == "plume" and self.wind and not any(self.wind):
             raise InputError("wind must not be zero; a source in still air is kind: gaussian")
         if self.kind == "diffusion" and any(any(source.velocity) for source in self.sources):
             raise InputError("the sources of a diffusion field cannot have a velocity")
@@ -118,10 +129,11 @@ def make_field(
     floor: FloorPlan | None = None,
     datum: Datum | None = None,
     seed: int = 0,
+    trial: int = 0,
 ) -> Field:
     """The source is the highest peak, or with `descend` the deepest hollow.
 
-    `seed` is the scenario's, and lays out a radio's ripples.
+    `seed` is the scenario's, and lays out a radio's ripples. Turbulence differs by `trial` too.
     """
     sign = -1.0 if descend else 1.0
     if settings.kind == "constant":
@@ -140,6 +152,10 @@ def make_field(
             fading=settings.fading,
             seed=seed,
         )
+    if settings.kind == "turbulent":
+        wind = Meander(complex(*(settings.wind or _DRAUGHT)), [seed, trial, 31])
+        sources, background = Sources(settings.sources_or_default), settings.background or 0.0
+        return Puffs(sources, wind, [seed, trial, 32], floor, sign, background)
     if settings.file:
         return Sampled(Path(settings.file), settings.smoothing, settings.height, datum, sign)
     shapes = {"gaussian": Gaussians, "plume": Plumes, "inverse_square": InverseSquares}

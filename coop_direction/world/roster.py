@@ -28,7 +28,10 @@ MAX_NODE_ROBOTS = 1000
 
 
 class Roster:
-    """`start` is (n, 3). `sensors` indexes the robots, and `noise` has one entry a sensor."""
+    """`start` is (n, 3). `sensors` indexes the robots, and `noise` has one entry a sensor.
+
+    `anemometers` indexes the robots too, and `gradient_nodes` those with a scalar or the wind.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -46,6 +49,11 @@ class Roster:
             raise InputError(
                 f"sensor_noise has {len(self.noise)} values for {len(self.sensors)} sensors"
             )
+        self.anemometers = [self.index(robot, "anemometers") for robot in scenario.anemometers]
+        if len(set(self.anemometers)) < len(self.anemometers):
+            raise InputError("anemometers: a robot is listed twice")
+        scalars = self.sensors.tolist() if scenario.scalar else []
+        self.gradient_nodes = frozenset(scalars + self.anemometers)
         for fault in scenario.faults:
             if self.index(fault.sensor, "faults") not in self.sensors:
                 raise InputError(f"faults: robot {fault.sensor!r} is not one of the sensors")

@@ -67,14 +67,23 @@ class Scenario(Settings):
     turn_at: float = setting(0.0, "When the target starts to turn, s.", low=0)
     turn_by: float = setting(0.0, "The target's sudden turn, degrees.", low=-360, high=360)
     turn_rate: float = setting(0.0, "The target's steady turn, degrees/s.", low=-360, high=360)
-    sensing: str = setting(
-        "gradient",
-        "What sensors read. With `scalar`, every robot has one unless `sensors` is set.",
+    sensing: str | None = setting(
+        None,
+        "What sensors read: `gradient`, unless the field is turbulent. With `scalar`, every robot "
+        "has one unless `sensors` is set.",
         choices=("gradient", "scalar"),
     )
     response_time: tuple[float, ...] = setting(
         (),
         "`scalar`: a sensor's lag, s, or a range to draw each from. Robots are told the mean.",
+        lengths=(0, 1, 2),
+        low=0,
+        high=600,
+    )
+    recovery_time: tuple[float, ...] = setting(
+        (),
+        "`scalar`: the lag while it falls, s; `response_time` if unset. A sensor has the same "
+        "place in both ranges.",
         lengths=(0, 1, 2),
         low=0,
         high=600,
@@ -92,6 +101,7 @@ class Scenario(Settings):
         0.0, "`scalar`: random walk of each sensor's offset, per √s.", low=0, high=1e7
     )
     sensors: tuple[str, ...] = setting((), "Ids of the robots that measure; one in four if unset.")
+    anemometers: tuple[str, ...] = setting((), "Ids of the robots that sense a turbulent wind.")
     measure_prob: float = setting(0.2, "Chance of a reading each tick.", low=0, high=1)
     noise: float = setting(0.5, "A reading's standard deviation on each axis.", low=0, high=1e7)
     sensor_noise: tuple[float, ...] = setting(
@@ -203,8 +213,15 @@ class Scenario(Settings):
         self.gradient_parameters()
 
     def _check_sensing(self) -> None:
+        if self.sensing is None:
+            object.__setattr__(self, "sensing", "scalar" if self.turbulent else "gradient")
+        if self.turbulent and not self.scalar:
+            raise InputError("a turbulent field has no gradient to read; give sensing: scalar")
+        if self.anemometers and not self.turbulent:
+            raise InputError("anemometers needs a field of kind: turbulent")
+        lags = ("response_time", "recovery_time")
         if not self.scalar:
-            for key in ("response_time", "gain_error", "sensor_step", "counts", "sensor_drift"):
+            for key in (*lags, "gain_error", "sensor_step", "counts", "sensor_drift"):
                 if getattr(self, key):
                     raise InputError(f"{key} needs sensing: scalar")
         elif self.dimensions != 2:
@@ -218,8 +235,13 @@ class Scenario(Settings):
             )
         if self.counts and self.field and self.field.kind == "radio":
             raise InputError("a radio's dBm are no counts; for whole dBm give sensor_step: 1")
-        if sorted(self.response_time) != list(self.response_time):
-            raise InputError("response_time must be a number, or [low, high] in that order")
+        for key in lags:
+            if sorted(getattr(self, key)) != list(getattr(self, key)):
+                raise InputError(f"{key} must be a number, or [low, high] in that order")
+
+    @property
+    def turbulent(self) -> bool:
+        return self.field is not None and self.field.kind == "turbulent"
 
     @property
     def scalar(self) -> bool:
@@ -281,7 +303,7 @@ class Scenario(Settings):
 
     def gradient_parameters(self) -> SlopeParameters:
         """What every gradient node is started with. Its keys go under `robot`."""
-        told = {"delay": statistics.fmean(self.response_time or (0.0,))}
+        told = {"delay": statistics.fmean(self.response_time or (0.0,)), "gas": self.turbulent}
         given = self._merged("robot", SlopeParameters, {})
         return SlopeParameters.load({**told, **given, **self._radio(), "scalar_type": "float64"})
 

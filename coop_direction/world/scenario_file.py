@@ -83,9 +83,12 @@ def _shrunk(scenario: Scenario) -> Scenario:
         or not scenario.robots
     ):
         return scenario
-    gone = {i for i in scenario.sensors if i.isdecimal() and int(i) >= scenario.robots}
+    listed = scenario.sensors + scenario.anemometers
+    gone = {i for i in listed if i.isdecimal() and int(i) >= scenario.robots}
     return dataclasses.replace(
-        scenario, sensors=tuple(i for i in scenario.sensors if i not in gone)
+        scenario,
+        sensors=tuple(i for i in scenario.sensors if i not in gone),
+        anemometers=tuple(i for i in scenario.anemometers if i not in gone),
     )
 
 

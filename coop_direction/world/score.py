@@ -54,7 +54,7 @@ def summarize(roster: Roster, outcomes: Iterable[Outcome]) -> dict[str, Any]:
             held.append(miss is not None and miss <= last.finding.radius)
         covered += _covered(last)
         swept.append(last.covered)
-        if len(estimates := last.estimates[last.present]):
+        if len(estimates := last.estimates[last.present]) and np.isfinite(last.truth).all():
             errors.append(_squared_error(estimates, last.truth))
         if last.central is not None:
             central.append(_squared_error(last.central, last.truth))

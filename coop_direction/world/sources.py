@@ -19,13 +19,17 @@ class Source(Settings):
     )
     width: float | None = setting(
         None,
-        "A Gaussian's standard deviation, the size of a plume's or a radio's core, a diffusion's "
-        "decay length, or the height of an inverse square's source, m.",
+        "A Gaussian's or a new puff's standard deviation, the size of a plume's or a radio's core, "
+        "a diffusion's decay length, or the height of an inverse square's source, m.",
         low=1e-3,
         high=1e6,
     )
     strength: float | None = setting(
-        None, "Its value there, and negative is a sink; a radio's dBm at 1 m.", low=-1e8, high=1e8
+        None,
+        "Its value there, and negative is a sink; a radio's dBm at 1 m; a puff's peak when its "
+        "variance is 0.05 m².",
+        low=-1e8,
+        high=1e8,
     )
     velocity: tuple[float, ...] = setting(
         (0.0, 0.0), "How it moves, m/s.", lengths=(2,), low=-1e3, high=1e3

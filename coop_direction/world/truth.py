@@ -23,14 +23,19 @@ def field_datum(scenario: Scenario) -> Datum | None:
 
 
 class Truth:
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, trial: int = 0) -> None:
         self._scenario = scenario
         descend = scenario.robot_parameters().descend
         self.field = (
             None
             if scenario.field is None
             else make_field(
-                scenario.field, descend, scenario.floor(), field_datum(scenario), scenario.seed
+                scenario.field,
+                descend,
+                scenario.floor(),
+                field_datum(scenario),
+                scenario.seed,
+                trial,
             )
         )
         self._target = np.array(scenario.target or (1.0, 0.0))

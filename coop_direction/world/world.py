@@ -13,6 +13,7 @@ from coop_direction.motion.states import State
 from coop_direction.sensing.lidar import Scan, mount_at
 from coop_direction.survey.samples import Finding
 from coop_direction.world import graphs, kinematics
+from coop_direction.world.anemometers import Anemometers
 from coop_direction.world.arrival import Arrival
 from coop_direction.world.claims import Claims, miss
 from coop_direction.world.contacts import Contacts
@@ -20,6 +21,7 @@ from coop_direction.world.frames import Floats, Frame, named_faulty
 from coop_direction.world.lidar import Lidars
 from coop_direction.world.positioning import Positioning
 from coop_direction.world.profiles import TURRETS
+from coop_direction.world.puffs import Puffs
 from coop_direction.world.roster import Roster
 from coop_direction.world.sample_log import OnSamples, sensor_places
 from coop_direction.world.scalars import ScalarResponse
@@ -76,7 +78,7 @@ class World:
         yaws = self._random.uniform(-math.pi, math.pi, count) if turning else np.zeros(count)
         self.poses: Floats = np.column_stack([roster.start, yaws])
         self.positioning = Positioning(roster, self.poses, self._random)
-        self._truth = Truth(scenario)
+        self._truth = Truth(scenario, trial)
         self._sensors = SensorBank(roster, [trial])
         self._lidars = None
         if scenario.has_lidars:
@@ -89,6 +91,10 @@ class World:
                 roster.lidar_faults,
             )
         self._response = ScalarResponse(roster, self._truth, trial) if scenario.scalar else None
+        self._anemometers = None
+        if roster.anemometers and isinstance(air := self._truth.field, Puffs):
+            seed = [scenario.seed, trial, 33]
+            self._anemometers = Anemometers(air, len(roster.anemometers), seed)
         self._central = CentralServer(roster.noise, 1, scenario.dimensions)
         self._changes = bool(scenario.moves or roster.tracks or roster.deaths)
         self._graph: tuple[bytes, ...] | None = None
@@ -133,6 +139,14 @@ class World:
                 values = np.dstack([turned.real, turned.imag, values[..., 2:]])
         self.keep(sensors[taken[0]], values[taken])
         return list(zip(sensors[taken[0]].tolist(), values[taken].tolist(), strict=True))
+
+    def winds(self) -> list[tuple[int, complex]]:
+        """Call once a tick: what each anemometer reads, with its robot's index."""
+        if not self._anemometers:
+            return []
+        robots = self.roster.anemometers
+        felt = self._anemometers.read(self.poses[robots], self.time).tolist()
+        return list(compress(zip(robots, felt, strict=True), self.present[robots]))
 
     def keep(self, robots: NDArray[np.intp], values: Floats) -> None:
         """Hand this tick's readings to `on_samples`, at the poses that the robots were told."""
