@@ -87,6 +87,7 @@ class Cues(NamedTuple):
     scalar: Scalar | None = None
     weighted_connectivity: float | None = None
     connectivity_gradient: tuple[float, float] | None = None
+    wind: tuple[float, float] | None = None
 
 
 NO_CUES = Cues()

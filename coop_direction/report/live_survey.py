@@ -11,7 +11,7 @@ from scipy.spatial import cKDTree
 from coop_direction.errors import InputError
 from coop_direction.sensing.slope.messages import PERIOD
 from coop_direction.survey.locate import locate
-from coop_direction.survey.logbook import Logbook, unpack
+from coop_direction.survey.logbook import Logbook, covers, unpack
 from coop_direction.survey.messages import SAMPLE
 from coop_direction.survey.plan import SWATH
 from coop_direction.survey.samples import Floats
@@ -45,7 +45,7 @@ class LiveSurvey:
         self.logbook.add(now, samples)
         if self.logbook.edits != edits:
             rows = np.frombuffer(b"".join(packed for _, packed in samples), SAMPLE)
-            for x, y in rows["place"][rows["weight"] > 0].tolist():
+            for x, y in rows["place"][covers(rows)].tolist():
                 self._cover(x / self._pitch, y / self._pitch)
 
     def covered(self) -> Tiles:

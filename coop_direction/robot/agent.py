@@ -169,8 +169,8 @@ class RobotAgent:
             envelope = unpack(payload)
             if (envelope.kind, envelope.sender) != (Kind.SAMPLE, self.name):
                 raise WireError("misdirected")
-            own = (sample for name, sample in decode_samples(envelope) if name == self.name)
-            self._fieldwork.sense_scalars(own, decode_head(envelope).faulty)
+            own = [sample for name, sample in decode_samples(envelope) if name == self.name]
+            self._fieldwork.sense_scalars(own, decode_head(envelope))
         except WireError as error:
             self.gate.dropped[str(error)] += 1
 
@@ -417,7 +417,7 @@ class RobotAgent:
                 waits=liaison.waits(now),
                 held=liaison.stood_down is not None,
                 retired=liaison.retired,
-                cues=self.cues.fresh(now) if self.cues else NO_CUES,
+                cues=self.cues.fresh(now, self.surveyor.wind(now)) if self.cues else NO_CUES,
             )
         )
         self.trust.note(now, command)

@@ -41,10 +41,11 @@ class CueKeeper:
         else:
             self._dropped["bad_spectrum"] += 1
 
-    def fresh(self, now: float) -> Cues:
+    def fresh(self, now: float, wind: complex | None = None) -> Cues:
         age, since = max(now - self._scalar_at, 0.0), now - self._spectrum_lifetime
         return Cues(
             Scalar(self._scalar, age) if age <= self._scalar_lifetime else None,
             self._connectivity if self._connectivity_at >= since else None,
             self._gradient if self._gradient_at >= since else None,
+            None if wind is None else (wind.real, wind.imag),
         )

@@ -4,7 +4,7 @@ import bisect
 import functools
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 import numpy as np
@@ -17,8 +17,9 @@ from coop_direction.motion.steering import Errand
 from coop_direction.network.names import name_id
 from coop_direction.network.pose import Pose
 from coop_direction.robot.parameters import RobotParameters
-from coop_direction.sensing.slope.messages import PERIOD, Sample
-from coop_direction.survey.messages import pack_sample
+from coop_direction.sensing.slope.messages import PERIOD, Head, Sample
+from coop_direction.survey.gas.rises import Rises
+from coop_direction.survey.messages import Measure, pack_sample
 from coop_direction.survey.plan import Plan, Scope, Terms
 from coop_direction.survey.samples import Floats
 from coop_direction.survey.surveyor import Surveyor
@@ -44,7 +45,10 @@ def terms_of(parameters: RobotParameters, floor: FloorPlan | None) -> Terms:
 
 
 class Fieldwork:
-    """A robot with a scalar surveys that, and not the gradients that are made from it."""
+    """A robot with a scalar surveys that, and not the gradients that are made from it.
+
+    Of a gas it surveys the rises. Its anemometer, if it has one, is a sensor of its own.
+    """
 
     def __init__(self, surveyor: Surveyor, name: str, boot: int, descend: bool) -> None:
         self._surveyor, self._moment = surveyor, surveyor.terms.moment
@@ -56,18 +60,38 @@ class Fieldwork:
         self._began = -math.inf
         self._track: deque[tuple[float, complex]] = deque(maxlen=_TRACK)
         self._errand: Errand | None = None
+        self._anemometer = name_id(f"{name}/wind")
+        self._winds: list[complex] = []
+        self._rises: Rises | None = None
+        self._level: Sample | None = None
 
-    def sense_scalars(self, samples: Iterable[Sample], faulty: bool) -> None:
-        if not self._has_scalar:
+    def sense_scalars(self, samples: Sequence[Sample], head: Head) -> None:
+        self._winds += [] if head.wind is None else [head.wind]
+        if head.wind is not None and not samples:  # The node may have no scalar at all.
+            return
+        if not self._has_scalar or head.gas != (self._rises is not None):
             self._has_scalar, self._pending = True, []
-        self._disowned = faulty
+            self._rises = Rises() if head.gas else None
+        self._disowned = head.faulty
+        if self._rises:
+            self._pending += self._risen(self._rises, samples)
+            return
         # A value that has never changed has no deviation. Its sensor may still be warming up.
         self._pending += [(sample.place, sample.value) for sample in samples if sample.deviation]
+
+    def _risen(self, rises: Rises, samples: Sequence[Sample]) -> Iterator[tuple[complex, float]]:
+        """A rise came between two levels, so it belongs midway between their places."""
+        for sample in samples:
+            last, self._level = self._level, sample
+            if last and last.series != sample.series:
+                rises.restart()
+            if (rise := rises.add(sample.value)) is not None and last:
+                yield (last.place + sample.place) / 2, rise
 
     def note(self, now: float, pose: Pose | None, readings: Sequence[Vector]) -> None:
         """Call it each tick, with no pose while the position cannot be trusted."""
         if pose is None:
-            self._pending.clear()
+            self._pending, self._winds = [], []
             return
         here = complex(pose.x, pose.y)
         if not self._track or now - self._track[-1][0] >= self._moment / 4:
@@ -77,26 +101,32 @@ class Fieldwork:
             values = values if self._recent or any(values) else []  # A dead sensor gives zeros.
             self._recent.extend(values)
             self._pending += [(here, value) for value in values]
-        if (self._pending or self._disowned) and now - self._began > 0.95 * self._moment:
+        is_due = now - self._began > 0.95 * self._moment
+        if is_due and (self._pending or self._disowned or self._winds):
             self._sample(now, here)
-            self._began, self._pending, self._disowned = now, [], False
+            self._began, self._pending, self._winds, self._disowned = now, [], [], False
 
     def _sample(self, now: float, here: complex) -> None:
         logbook = self._surveyor.logbook
         self._number += 1
-        pending = [(here, 0.0)] if self._disowned else self._without_spikes()
-        if not pending or self._number % (1 + len(logbook.newest) // _CROWD):
+        if self._number % (1 + len(logbook.newest) // _CROWD):
             return
-        place, value = (sum(column) / len(pending) for column in zip(*pending, strict=True))
-        weight = 0 if self._disowned else len(pending)
-        own = pack_sample(
-            self._sensor, self._number, weight, place, here - place, self._sign * value
-        )
-        logbook.add(now, [(0.0, own)])
+        if winds := self._winds:
+            wind = sum(winds) / len(winds)
+            own = pack_sample(self._anemometer, self._number, 1, here, 0j, wind, Measure.WIND)
+            logbook.add(now, [(0.0, own)])
+        if pending := [(here, 0.0)] if self._disowned else self._without_spikes():
+            place, value = (sum(column) / len(pending) for column in zip(*pending, strict=True))
+            weight = 0 if self._disowned else len(pending)
+            value, measure = (value, Measure.RISE) if self._rises else (self._sign * value, None)
+            own = pack_sample(
+                self._sensor, self._number, weight, place, here - place, value, measure
+            )
+            logbook.add(now, [(0.0, own)])
 
     def _without_spikes(self) -> list[tuple[complex, complex | float]]:
         """Hampel's filter. Scalars have been screened by the gradient node."""
-        if self._has_scalar:
+        if self._has_scalar or not self._pending:
             return self._pending
         recent = self._recent
         usual = complex(median(each.real for each in recent), median(each.imag for each in recent))
@@ -118,7 +148,7 @@ class Fieldwork:
                 lane = leg.step * (leg.lanes.index(self._sensor) - (len(leg.lanes) - 1) / 2)
             # A slope that is made from scalars can show nothing that their whole map does not.
             mapped = tour and (tour.aside is not None or (tour.done and self._has_scalar))
-            onward = has_left or bool(mapped)
+            onward = has_left or plan.gas or bool(mapped)
             self._errand = Errand(plan, offset, lane, onward)
         return self._errand
 

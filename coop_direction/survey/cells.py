@@ -6,6 +6,7 @@ Rings widen with their distance and stretches with their age, so detail is kept 
 
 import bisect
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,8 @@ def pool(samples: Samples, focus: Floats, scale: float, moment: float) -> Cells:
         samples = samples._replace(value=samples.value - lows[samples.sensor, None])
         zero = float(lows.mean())
     offsets = samples.place - focus
-    keys = _finest_keys(offsets / scale, -samples.time / moment, ROWS // samples.value.shape[1])
+    ages, most = -samples.time / moment, ROWS // samples.value.shape[1]
+    keys = finest_keys(offsets / scale, lambda side: np.log1p(ages * _SIDES[0] / side), most)
     _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
     weight = np.bincount(cell, samples.weight).astype(float)
 
@@ -86,15 +88,17 @@ def _nearest_sensors(samples: Samples, focus: Floats) -> Samples:
     return samples._replace(sensor=rank).where(rank < MAX_SENSORS)
 
 
-def _finest_keys(offsets: Floats, ages: Floats, most: int) -> Floats:
-    """A number for each sample's cell, by bisection. Offsets are in scales, and ages in moments."""
+def finest_keys(offsets: Floats, layers: Callable[[float], Floats], most: int) -> Floats:
+    """A number for each sample's cell, by bisection. Offsets are in scales.
+
+    `layers` parts the samples of one place, from 0 to 255, given the cells' side.
+    """
     x, y = offsets.T
     far, turn = np.log1p(np.hypot(x, y) / _CORE), np.arctan2(y, x) / math.tau % 1
 
     def keys(side: float) -> Floats:
         ring = np.floor(far / side + 1 / 2)
         sector = np.floor(turn * np.ceil(math.tau * -np.expm1(-ring * side) / side))
-        stretch = np.floor(np.log1p(ages * _SIDES[0] / side))
-        return (ring * 256 + sector) * 256 + stretch
+        return (ring * 256 + sector) * 256 + np.floor(layers(side))
 
     return keys(_SIDES[bisect.bisect(_SIDES, False, key=lambda s: len(np.unique(keys(s))) <= most)])

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from coop_direction.survey.messages import KEY, SAMPLE
+from coop_direction.survey.messages import KEY, MEASURE, SAMPLE, Measure
 from coop_direction.survey.plan import Sensors
 from coop_direction.survey.samples import Samples
 
@@ -27,7 +27,10 @@ _LATE = 5.0  # moments, and as many of its own gaps, after which a sensor counts
 
 
 class Logbook:
-    """`newest` is the time of each sensor's newest sample. `edits` counts the samples added."""
+    """`newest` is the time of each sensor's newest sample. `edits` counts the samples added.
+
+    The field was last `sensed_at` that time. `wind` is the newest reading of it, with its time.
+    """
 
     def __init__(self, scale: float, moment: float) -> None:
         self._scale, self._moment = scale, moment
@@ -36,6 +39,8 @@ class Logbook:
         self._again: deque[tuple[float, bytes]] = deque(maxlen=_NEWS)
         self.newest: dict[bytes, float] = {}
         self.edits = 0
+        self.sensed_at = -math.inf
+        self.wind = (-math.inf, 0j)
         self._trodden: dict[tuple[float, ...], tuple[float, bytes]] = {}
 
     def __len__(self) -> int:
@@ -48,6 +53,10 @@ class Logbook:
             if packed[KEY] not in held:
                 held[packed[KEY]] = entry = (sent + time, packed)
                 self.edits += 1
+                if packed[MEASURE] != Measure.WIND:
+                    self.sensed_at = max(self.sensed_at, entry[0])
+                elif entry[0] > self.wind[0]:
+                    self.wind = entry[0], complex(*np.frombuffer(packed, SAMPLE)["value"][0])
                 if entry[0] > self.newest.get(packed[:4], -math.inf) - 2 * self._moment:
                     self._news.append(entry)
                     self.newest[packed[:4]] = max(entry[0], self.newest.get(packed[:4], entry[0]))
@@ -83,7 +92,7 @@ class Logbook:
         newer = np.arange(len(order)) - np.maximum.accumulate(starts * np.arange(len(order)))
         kept = np.sort(order[np.lexsort((-times[order], newer))[:CAPACITY]])
         self._held = {entries[index][1][KEY]: entries[index] for index in kept.tolist()}
-        for index in np.setdiff1d(np.flatnonzero(rows["weight"]), kept).tolist():
+        for index in np.setdiff1d(np.flatnonzero(covers(rows)), kept).tolist():
             if len(self._trodden) < _TRODDEN:
                 square, entry = tuple(squares[index].tolist()), entries[index]
                 self._trodden[square] = max(entry, self._trodden.get(square, entry))
@@ -91,15 +100,22 @@ class Logbook:
         self.newest = {key: time for key, time in self.newest.items() if key in sensors}
 
 
+def covers(rows: np.ndarray) -> np.ndarray:
+    """Which of some `SAMPLE` rows have sensed the field at their place."""
+    return (rows["weight"] > 0) & (rows["measure"] != Measure.WIND)
+
+
 def unpack(entries: list[tuple[float, bytes]], moment: float) -> tuple[Samples, Sensors]:
     """The samples to go by, and where the living sensors stand.
 
-    A sensor that disowns itself is left out, its earlier samples too.
-    Scalars and gradients may differ in their units, so only the commoner kind is used.
+    A sensor that disowns itself is left out, its earlier samples too. Scalars, gradients and rises
+    differ in their units, so only the commonest kind is used. Some sample must be no wind's.
     """
     times, rows = _tabulate(entries)
     order = np.argsort(times, kind="stable")
-    times, rows = times[order], rows[order]
+    blows = rows["measure"][order] == Measure.WIND
+    wind = _samples(times[order[blows]], rows[order[blows]], axes=2) if blows.any() else None
+    times, rows = times[order[~blows]], rows[order[~blows]]
     tracks, disowned = {}, []
     for sensor in np.unique(rows["sensor"]):
         own = rows["sensor"] == sensor
@@ -110,10 +126,11 @@ def unpack(entries: list[tuple[float, bytes]], moment: float) -> tuple[Samples, 
             disowned.append(sensor)
     time = min(at[-1] for at, _ in tracks.values())
     places = [[np.interp(time, at, axis) for axis in track.T] for at, track in tracks.values()]
-    sensors = Sensors(float(time), np.array(places), ids=tuple(tracks))
     used = (rows["weight"] > 0) & ~np.isin(rows["sensor"], disowned)
-    axes = 1 + int(2 * np.sum(used & (rows["axes"] == 2)) > used.sum())
-    return _samples(times, rows, axes).where(used & (rows["axes"] == axes)), sensors
+    measure = int(np.bincount(rows["measure"][used], minlength=1).argmax())
+    gas, axes = measure == Measure.RISE, 1 + (measure == Measure.GRADIENT)
+    sensors = Sensors(float(time), np.array(places), ids=tuple(tracks), gas=gas, wind=wind)
+    return _samples(times, rows, axes).where(used & (rows["measure"] == measure)), sensors
 
 
 def unpack_all(entries: list[tuple[float, bytes]]) -> Samples | None:

@@ -1,5 +1,6 @@
 """The survey's part of a state message. docs/reference/wire.md has the layout."""
 
+import enum
 import functools
 import struct
 from collections.abc import Iterable
@@ -11,11 +12,21 @@ from coop_direction.network.wire import MAX_MAGNITUDE, Reader, WireError, check_
 from coop_direction.survey.plan import MAX_LANES, Leg, Outlook, Plan, Tour
 from coop_direction.survey.samples import Finding
 
+
+class Measure(enum.IntEnum):
+    """What a sample's value is."""
+
+    SCALAR = 1
+    GRADIENT = 2
+    RISE = 3  # of a gas sensor, or 0 for none
+    WIND = 4
+
+
 SAMPLE = np.dtype(
     [
         ("sensor", "<u4"),
         ("number", "<u4"),
-        ("axes", "u1"),
+        ("measure", "u1"),
         ("weight", "<u2"),
         ("place", "<f8", 2),
         ("lead", "<f4", 2),
@@ -29,12 +40,15 @@ belongs to a place behind it. A sample with no `weight` says that its sensor is 
 KEY = slice(0, 8)
 """The bytes that tell one sample from all others."""
 
+MEASURE = 8
+"""The byte that holds a sample's `Measure`."""
+
 _SAMPLE = struct.Struct("<2IBH2d2f2d")
 _AGE = struct.Struct("<f")
 _PLAN = struct.Struct("<QBq3f6df")
 _TOUR = struct.Struct("<BIf4d3f")
 _LEG = struct.Struct("<2d3fB")
-_HAS_PLAN, _HAS_TOUR = 1, 2
+_HAS_PLAN, _HAS_TOUR, _OF_GAS = 1, 2, 4
 _HAS_LEG, _GATHERS, _DONE, _HAS_ASIDE = 1, 2, 4, 8
 _LARGEST = 10 * MAX_MAGNITUDE
 
@@ -52,11 +66,18 @@ class Share(NamedTuple):
 
 
 def pack_sample(
-    sensor: int, number: int, weight: int, place: complex, lead: complex, value: complex | float
+    sensor: int,
+    number: int,
+    weight: int,
+    place: complex,
+    lead: complex,
+    value: complex | float,
+    measure: Measure | None = None,
 ) -> bytes:
-    axes = 1 + isinstance(value, complex)
+    """With no `measure`, a complex value is a gradient and a real one a scalar."""
+    measure = measure or (Measure.GRADIENT if isinstance(value, complex) else Measure.SCALAR)
     parts = (part for point in (place, lead, value) for part in (point.real, point.imag))
-    return _SAMPLE.pack(sensor, number % 2**32, axes, min(weight, 2**16 - 1), *parts)
+    return _SAMPLE.pack(sensor, number % 2**32, measure, min(weight, 2**16 - 1), *parts)
 
 
 def encode_plan(now: float, serial: int, plan: Plan | None) -> bytes:
@@ -65,7 +86,7 @@ def encode_plan(now: float, serial: int, plan: Plan | None) -> bytes:
         places = (plan.middle.real, plan.middle.imag, plan.goal.real, plan.goal.imag)
         sent = plan.shifted(-now)
         times = (sent.time, sent.deadline, sent.withdrawn)
-        body = bytes([_HAS_PLAN | _HAS_TOUR * (sent.tour is not None)])
+        body = bytes([_HAS_PLAN | _HAS_TOUR * (sent.tour is not None) | _OF_GAS * sent.gas])
         body += _PLAN.pack(serial, plan.outlook, plan.outvoted, *times, *places, *plan.top)
         body += _packed_tour(sent.tour) if sent.tour else b""
     return body
@@ -88,7 +109,8 @@ def decode(body: bytes) -> Share:
             raise WireError("bad_number")
         places = complex(x, y), complex(east, north)
         plan = Plan(Outlook(outlook), time, *places, deadline, Finding(*top), withdrawn, outvoted)
-        plan = plan._replace(tour=_read_tour(reader) if flags & _HAS_TOUR else None)
+        tour = _read_tour(reader) if flags & _HAS_TOUR else None
+        plan = plan._replace(tour=tour, gas=bool(flags & _OF_GAS))
     samples = []
     while reader.remaining:
         (age,) = reader.numbers(_AGE)
@@ -129,8 +151,8 @@ def _read_tour(reader: Reader) -> Tour:
 
 @functools.lru_cache(maxsize=4096)
 def _checked(packed: bytes) -> bytes:
-    _, _, axes, _, *numbers = _SAMPLE.unpack(packed)
+    _, _, measure, _, *numbers = _SAMPLE.unpack(packed)
     check_numbers(numbers, _LARGEST)
-    if axes not in (1, 2):
+    if measure not in tuple(Measure) or (measure == Measure.RISE and numbers[-2] < 0):
         raise WireError("bad_number")
     return packed

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from coop_direction.sensing.sweep import NOWHERE, Places
 from coop_direction.survey.ground import Ground
-from coop_direction.survey.samples import Finding, Floats
+from coop_direction.survey.samples import Finding, Floats, Samples
 
 REACHED = 0.12
 """The share of the link radius within which a swarm is at its goal."""
@@ -80,7 +80,7 @@ class Plan(NamedTuple):
 
     `top` is the likeliest place of the source. Any other goal is given up at the local time
     `deadline`, and a finding may be checked from then on. The last was `withdrawn` at that time.
-    The map leaves out a sensor that is `outvoted`.
+    The map leaves out a sensor that is `outvoted`. The samples may be the rises of `gas` sensors.
     """
 
     outlook: Outlook
@@ -92,6 +92,7 @@ class Plan(NamedTuple):
     withdrawn: float = NEVER
     outvoted: int = NOBODY
     tour: Tour | None = None
+    gas: bool = False
 
     def shifted(self, seconds: float) -> "Plan":
         """The same plan on a clock that is this far ahead."""
@@ -173,6 +174,8 @@ class Sensors(NamedTuple):
     named: Sequence[int] = ()  # as faulty
     ids: Sequence[int] = ()
     stuck: bool = False  # on a leg
+    gas: bool = False  # whether their samples are rises
+    wind: Samples | None = None  # what anemometers have read, in order of time
 
     @property
     def spots(self) -> Places:

@@ -14,6 +14,8 @@ from scipy.spatial.distance import cdist
 from coop_direction.survey import touring
 from coop_direction.survey.basins import prominence
 from coop_direction.survey.cells import pool
+from coop_direction.survey.gas.hunt import hunt
+from coop_direction.survey.gas.wind import Wind
 from coop_direction.survey.kriging import Map
 from coop_direction.survey.leads import vetted
 from coop_direction.survey.plan import (
@@ -57,6 +59,7 @@ def revise(
     """`thinned` are samples that no longer count for the map, but still cover ground."""
     tour = touring.resumed(last, sensors, terms, remit)
     here, reach = sensors.middle, _reach(sensors, terms)
+    wind = Wind(sensors.wind if sensors.gas else None, sensors.time, terms.moment)
     if last and last.finding and (remit.away or abs(last.center - here) > reach):
         # Samples from elsewhere say nothing against a finding.
         plan = last._replace(time=sensors.time, middle=here, goal=last.center, tour=tour)
@@ -64,6 +67,8 @@ def revise(
         tour = tour._replace(aside=aside if abs(aside - here) > reach / 2 else None)
         plan = last._replace(time=sensors.time, middle=here, goal=aside, tour=tour)
         plan = plan._replace(outlook=Outlook.UPHILL)
+    elif sensors.gas:
+        plan = hunt(last, samples, sensors, terms, remit, tour, wind)
     else:
         plan = _measure(last, samples, sensors, terms, remit.kept, tour)
     if plan.tour is None:
@@ -73,7 +78,8 @@ def revise(
     ]
     trodden = as_places(np.vstack([part.place[part.time > plan.tour.since] for part in sound]))
     sensors = sensors._replace(stuck=touring.is_stuck(samples, sensors, terms, remit))
-    return plan._replace(tour=touring.tour(plan.tour, plan.outlook, trodden, sensors, terms, remit))
+    tour = touring.tour(plan.tour, plan.outlook, trodden, sensors, terms, remit, wind.transects)
+    return plan._replace(tour=tour)
 
 
 def _measure(

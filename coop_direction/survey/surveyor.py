@@ -105,10 +105,12 @@ class Surveyor:
 
     def is_fed(self, now: float) -> bool:
         """Whether any sensor still gives samples."""
-        return (
-            now - max(self.logbook.newest.values(), default=-math.inf)
-            < _STARVED * self.terms.moment
-        )
+        return now - self.logbook.sensed_at < _STARVED * self.terms.moment
+
+    def wind(self, now: float) -> complex | None:
+        """The newest wind that any robot has measured, unless that is stale."""
+        time, velocity = self.logbook.wind
+        return velocity if now - time < _STARVED * self.terms.moment else None
 
     def encode(self, now: float, budget: int) -> bytes:
         relays = self._ticks % RELAY_TICKS == 0 and len(self.logbook) > 0
@@ -124,7 +126,8 @@ class Surveyor:
         return head + messages.encode_samples(now, self.logbook.to_send(room) if relays else ())
 
     def _is_due(self, now: float) -> bool:
-        if len(self.logbook) < _FEWEST or self.logbook.edits == self._edits:
+        logbook = self.logbook
+        if len(logbook) < _FEWEST or logbook.edits == self._edits or logbook.sensed_at == -math.inf:
             return False
         if math.isnan(self._planned_at):
             self._planned_at = now - _STALE * _CALM_PERIOD * self.terms.moment
@@ -132,7 +135,8 @@ class Surveyor:
             return now - self._planned_at > self._patience
         outlook, way = self.plan.outlook, abs(self.plan.goal - self.plan.middle)
         rests = outlook is Outlook.FOUND and self.plan.rests and way < REACHED * self.terms.scale
-        period = _CALM_PERIOD if rests or outlook <= Outlook.UPHILL else _PERIOD
+        follows = outlook is Outlook.UPHILL and not self.plan.gas  # A slope steers, if any does.
+        period = _CALM_PERIOD if rests or follows or outlook is Outlook.FLAT else _PERIOD
         return now - self._planned_at >= period * self.terms.moment
 
     def _start(

@@ -5,6 +5,7 @@ if that comes to nothing the tour goes on where it stopped.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -32,9 +33,18 @@ _HUDDLE = 0.55  # the spread of n gathered sensors, in rooms times √n
 
 
 def tour(
-    last: Tour, outlook: Outlook, trodden: Places, sensors: Sensors, terms: Terms, remit: Remit
+    last: Tour,
+    outlook: Outlook,
+    trodden: Places,
+    sensors: Sensors,
+    terms: Terms,
+    remit: Remit,
+    first: Callable[[Ground, Mask, float], Mask] = lambda _ground, whole, _scale: whole,
 ) -> Tour:
-    """`last` is as `resumed` gives it, and `trodden` is where samples lie since it began."""
+    """`last` is as `resumed` gives it, and `trodden` is where samples lie since it began.
+
+    `first` picks the part of the whole ground that is to be covered before the rest.
+    """
     scope = terms.scope
     assert scope is not None
     if outlook is not Outlook.FLAT or remit.away:
@@ -65,6 +75,8 @@ def tour(
         scope = scope._replace(widest=0.0)
     leg = None
     if fresh.sum() > _SLIVERS * whole.sum():
+        urgent = fresh & first(ground, whole, terms.scale)
+        fresh = urgent if urgent.sum() > _SLIVERS * whole.sum() else fresh
         leg = next_leg(ground, np.where(fresh, gaps, 0.0), spent, sensors, terms, scope)
     return last._replace(leg=leg, gathers=False, done=leg is None)
 

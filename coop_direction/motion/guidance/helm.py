@@ -55,7 +55,7 @@ class Helm:
 
     def _view(self, around: Surroundings) -> ControllerView:
         x, y, z, yaw = around.pose
-        scalar, connectivity, gradient = around.cues
+        scalar, connectivity, gradient, wind = around.cues
         # A fixed neighbour stays linked when it has no position, but nobody can steer by it.
         placed = [p for p in around.peers if p.linked and p.age <= self._position_lifetime]
         return ControllerView(
@@ -64,6 +64,7 @@ class Helm:
             heading=yaw,
             estimate=None if around.estimate is None else around.estimate.copy(),
             scalar=scalar.value if scalar else None,
+            wind=wind,
             weighted_connectivity=connectivity,
             connectivity_gradient=gradient,
             neighbors=tuple(map(self._neighbor, sorted(placed, key=lambda peer: peer.name))),

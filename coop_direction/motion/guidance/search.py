@@ -194,7 +194,7 @@ class Search:
     def _event(self, around: Surroundings, slope: _Slope | None, elapsed: float) -> Event:
         errand = around.errand
         tour = errand.plan.tour if errand else None
-        if not around.live or (slope is None and tour is None):
+        if not around.live or (slope is None and tour is None and not (errand and errand.plan.gas)):
             return Event.DEAF
         outlook = errand.plan.outlook if errand else Outlook.FLAT
         if errand and errand.plan.rests:
@@ -222,19 +222,20 @@ class Search:
             return Event.SLOPE
         if errand and self._followed > 1 > self.swept and not (tired or errand.onward):
             return Event.LOST
-        if tour and tour.leg and self._ticks > _FIRST_LISTENING:
+        if errand and tour and tour.leg and (self._ticks > _FIRST_LISTENING or errand.plan.gas):
             return Event.GROUND
         return Event.TIRED if tired and not tour else Event.NOTHING
 
     def _far_goal(self, errand: Errand, around: Surroundings, view: View) -> Goal | None:
-        """A leg of the tour, the place to gather after one, or the way back to a finding."""
+        """A leg of the tour, the place to gather after one, or the way to a source."""
         plan, tour, own = errand.plan, errand.plan.tour, complex(*around.pose[:2])
         if self.mode is Mode.SWEEPING and tour and (leg := tour.leg):
             if leg.lanes:
                 return self._flock.lane(leg, errand, around.now)
             return self._flock.gather(leg.goal, own, view.peers)
         gathers = tour and (tour.gathers or (tour.done and tour.aside is not None))
-        if self.mode in (Mode.MEASURING, Mode.CLOSING) and gathers:
+        hunts = plan.gas and plan.outlook is Outlook.UPHILL
+        if self.mode in (Mode.MEASURING, Mode.CLOSING) and (gathers or hunts):
             return self._flock.gather(plan.goal, own, view.peers)
         if self.mode is Mode.CLOSING and abs(plan.goal - plan.middle) > self._limits.radius:
             return Goal(plan.goal, plan.goal + errand.offset)
@@ -273,7 +274,7 @@ class Search:
         self._followed += radii * (self.mode is Mode.FOLLOWING)
         flat = outlook in (None, Outlook.FLAT)
         self._blind = self._blind + radii if flat else self._blind * math.exp(-radii)
-        climbs = outlook is Outlook.UPHILL
+        climbs = outlook is Outlook.UPHILL and not (errand and errand.plan.gas)
         self._in_vain = self._in_vain * math.exp(-radii) if climbs else self._in_vain + radii
         if self._found or (certain and outlook is not Outlook.UNSURE):
             self._in_vain = self._blind = 0.0

@@ -1,0 +1,156 @@
+"""Where a source must lie to explain where the sensors rose, and where they did not.
+
+Gas is densest at its source, thins with distance, and keeps to a cone that opens downwind. Each
+place is weighed by Bayes' rule as the apex of such cones, of many directions, widths and rates of
+thinning. Only the shares of the rises count, so the source's strength and the sensors' units drop
+out. Places are x + iy, and lengths are in scales unless they are a finding's.
+"""
+
+import cmath
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from coop_direction.sensing.sweep import Places
+from coop_direction.survey.cells import finest_keys
+from coop_direction.survey.gas.wind import Wind
+from coop_direction.survey.plan import as_places
+from coop_direction.survey.samples import CERTAINTY, Finding, Floats, Samples
+
+_CELLS, _PLACES = 220, 360
+_DENSE, _FURTHEST = 0.25, 10.0  # from the focus: where places begin to thin out, and where they end
+_BEARINGS = np.angle(np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False)))
+# A cone's width is the square of its half angle in radians. The last is still air's, all round.
+_WIDTHS = np.array([0.06, 0.2, 0.7, 1e3])
+_THINNING = np.array([0.3, 0.8, 1.6, 3.0])  # powers of the distance
+_BLUR, _CORE = 0.03, 0.12  # how far a sample's place may be off, and the size of the densest gas
+_ASTRAY = 0.004  # the share of a cone's gas that is found outside it
+_VANE, _WRONG_VANE = 0.22, 0.002  # rad by which an anemometer is off, and the odds that it is more
+_WISP = 1.5  # samples that rise together, and so count as one
+_MOST_WISPS = 40.0  # A plume's swings are slow, so more wisps than this tell little more.
+_SWING = 0.3  # rad of wind within which samples share a cell
+_CAUTION = 0.06  # added to a radius, for what no cone describes
+
+
+class Plume(NamedTuple):
+    """The `chances` of the source lying at each of `places`.
+
+    `downwind` is the unit vector along which its gas goes, or 0 if that goes all round.
+    `evidence` is the log odds against rises that come anywhere alike.
+    """
+
+    finding: Finding
+    places: Places
+    chances: Floats
+    downwind: complex
+    evidence: float
+
+    @property
+    def center(self) -> complex:
+        return complex(*self.finding[:2])
+
+
+class _Cells(NamedTuple):
+    """Pooled samples: where from the focus, in what wind, how many, and their share of the gas."""
+
+    places: Places
+    swings: Floats
+    exposures: Floats
+    shares: Floats
+
+
+def strongest(samples: Samples) -> complex:
+    return complex(*samples.place[samples.value[:, 0].argmax()])
+
+
+def fit(
+    samples: Samples, wind: Wind, focus: complex, scale: float, prior: Callable[[Places], Floats]
+) -> Plume:
+    """Some sample must have risen. `prior` weighs the ground, and `focus` is where detail counts."""
+    offsets = (as_places(samples.place) - focus) / scale
+    # Rises span decades, and their roots scatter about as counts do.
+    gas = np.sqrt(samples.value[:, 0] / samples.value.max())
+    cells = _pool(offsets, wind.swings(samples.time, np.abs(offsets) * scale), gas)
+    places, areas = _sunflower()
+    heading = cmath.rect(1.0, cmath.phase(wind.mean))
+    fits = _fits(cells._replace(places=cells.places / heading), places / heading)
+    weights = areas * prior(focus + scale * places) / (1 + np.abs(places))
+    odds = _wisps(gas, cells, float(fits.max())) * fits + _cone_prior(wind)
+    odds += np.log(weights / weights.sum())[:, None, None, None]
+    evidence = float(logsumexp(odds))
+    chances = np.exp(odds - evidence)
+    cones = chances.sum(axis=(0, 3))[:, :-1].sum(axis=1) @ np.exp(1j * _BEARINGS) * heading
+    chances = chances.sum(axis=(1, 2, 3))
+    center, radius = _region(places, areas, chances)
+    center = focus + scale * center
+    finding = Finding(center.real, center.imag, scale * radius)
+    downwind = complex(cones / abs(cones)) if abs(cones) > 1 / 2 else 0j
+    return Plume(finding, focus + scale * places, chances, downwind, evidence)
+
+
+def _pool(offsets: Places, swings: Floats, gas: Floats) -> _Cells:
+    pairs = np.column_stack([offsets.real, offsets.imag])
+    keys = finest_keys(pairs, lambda side: 128 + np.rint(swings / max(side, _SWING)), _CELLS)
+    _, cell, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    x, y, swing = (np.bincount(cell, column) / counts for column in (*pairs.T, swings))
+    return _Cells(x + 1j * y, swing, counts / len(gas), np.bincount(cell, gas) / gas.sum())
+
+
+def _sunflower() -> tuple[Places, Floats]:
+    """Places round 0, as far apart as they are far out, and the area that each stands for."""
+    turns = np.arange(_PLACES) + 0.5
+    squares = np.expm1(turns / _PLACES * math.log1p((_FURTHEST / _DENSE) ** 2)) * _DENSE**2
+    places = np.sqrt(squares) * np.exp(1j * math.pi * (3 - math.sqrt(5)) * turns)
+    return places, math.pi * np.gradient(squares)
+
+
+def _fits(cells: _Cells, places: Places) -> Floats:
+    """The log likelihood of one wisp, by place, bearing, width and thinning. Alike anywhere is 0.
+
+    A cone is a factor for the angle times one for the distance, so matrix products do the sums.
+    """
+    ways = ((cells.places - places[:, None]) * np.exp(-1j * cells.swings)).astype(np.complex64)
+    reach, hit = np.abs(ways), cells.shares > 0
+    turns = np.column_stack([np.cos(_BEARINGS), np.sin(_BEARINGS)]).astype(np.float32)
+    detours = reach[:, None] - turns @ np.stack([ways.real, ways.imag], axis=1)
+    log_thinning = -np.log(reach + np.float32(_CORE))[..., None] * _THINNING.astype(np.float32)
+    exposed = np.exp(log_thinning) * cells.exposures.astype(np.float32)[:, None]
+    shares = cells.shares[hit].astype(np.float32)
+    fits = np.empty((len(places), len(_BEARINGS), len(_WIDTHS), len(_THINNING)))
+    for index, width in enumerate(_WIDTHS.tolist()):
+        cones = 1 / (1 + detours / (2 * (width * reach + _BLUR))[:, None])
+        cones *= cones
+        cones += _ASTRAY
+        fits[:, :, index] = (np.log(cones[..., hit]) @ shares)[..., None] - np.log(cones @ exposed)
+    return fits + (shares @ log_thinning[:, hit])[:, None, None]
+
+
+def _wisps(gas: Floats, cells: _Cells, best: float) -> float:
+    """How many independent wisps the rises are worth: fewer if even the best cone fits badly."""
+    count = float(gas.sum() ** 2 / (gas @ gas)) / _WISP
+    hit = cells.shares > 0
+    misfit = cells.shares[hit] @ np.log(cells.shares[hit] / cells.exposures[hit]) - best
+    return min(count / (1 + count / _MOST_WISPS), len(hit) / max(2 * misfit, 1e-9))
+
+
+def _cone_prior(wind: Wind) -> Floats:
+    bearings, widths = np.ones(len(_BEARINGS)), np.ones(len(_WIDTHS))
+    if wind.mean:
+        bearings, widths[-1] = np.exp(-((_BEARINGS / _VANE) ** 2) / 2) + _WRONG_VANE, _WRONG_VANE
+    odds = np.outer(bearings, widths)[..., None] * np.ones(len(_THINNING))
+    return np.log(odds / odds.sum())
+
+
+def _region(places: Places, areas: Floats, chances: Floats) -> tuple[complex, float]:
+    """The place with the least expected miss, and the radius that holds the source."""
+    center = places @ chances
+    for _ in range(8):  # Weiszfeld's iteration
+        pulls = chances / np.sqrt(np.abs(places - center) ** 2 + areas)
+        center = places @ pulls / pulls.sum()
+    misses = np.sqrt(np.abs(places - center) ** 2 + areas / 4)
+    order = np.argsort(misses)
+    radius = misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
+    return complex(center), float(radius) + _CAUTION

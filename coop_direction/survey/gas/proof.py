@@ -1,0 +1,37 @@
+"""Whether the samples themselves show a source at a place, whatever a fitted plume says.
+
+Gas comes out of a source and none goes in. So there must be gas just downwind of it, again and
+again, while the air just upwind is clean. Lengths are in scales.
+"""
+
+import numpy as np
+
+from coop_direction.survey.gas.plume import Plume
+from coop_direction.survey.plan import as_places
+from coop_direction.survey.samples import Samples
+
+_INNER, _OUTER = 0.25, 0.85  # the ring round the source
+_SECTORS = np.radians([-75, -25, 25, 75])  # of its upwind side
+_FEWEST, _FEWEST_RISES = 5, 10  # samples in each of those, and rises in the gas
+_CLEAN = 0.15  # the gas upwind, as a share of that downwind
+
+
+def is_shown(plume: Plume, samples: Samples, scale: float) -> bool:
+    """In still air every side counts as upwind, and only the source itself as downwind."""
+    ways = (as_places(samples.place) - plume.center) / scale
+    reach, rises = np.abs(ways), samples.value[:, 0]
+    sides = [plume.downwind] if plume.downwind else [1, 1j, -1, -1j]
+    lee = np.abs(np.angle(ways * np.conj(plume.downwind))) < np.pi / 4
+    in_gas = (reach < _INNER) | (lee & (reach < _OUTER) & bool(plume.downwind))
+    risen = samples.time[in_gas & (rises > 0)]
+    if len(risen) < _FEWEST_RISES:
+        return False
+    # Air that was clean before any gas came, or after the last, may have been so everywhere.
+    ring = (reach > _INNER) & (reach < _OUTER)
+    ring &= (samples.time >= risen.min()) & (samples.time <= risen.max())
+    for side in sides:
+        sector = np.digitize(np.angle(-ways / side), _SECTORS)
+        for upwind in (ring & (sector == index) for index in range(1, len(_SECTORS))):
+            if upwind.sum() < _FEWEST or rises[upwind].mean() > _CLEAN * rises[in_gas].mean():
+                return False
+    return True

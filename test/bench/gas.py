@@ -1,0 +1,131 @@
+"""Six robots with slow gas sensors look for a leak in a hall of 30 by 20 m.
+
+    gas.py CASE FIRST LAST [--surge-cast] [--pompy] [--log FILE]    a rerun carries on its log
+    gas.py CASE SEED --plot FILE                                    the paths of one run
+
+The wind blows along the hall at 0.5 m/s, give or take 30 degrees, and the swarm starts at least
+13 m from the leak. In `wind` one robot has an anemometer, and in `blind` none has. `plume` is
+`wind` from a start 10 to 16 m straight downwind. In `still` there is an anemometer and no wind.
+`none` has wind and no leak.
+"""
+
+import argparse
+import cmath
+import json
+import math
+import random
+import time
+from pathlib import Path
+
+import numpy as np
+
+from coop_direction.sim.loop import Loop
+from coop_direction.world.roster import Roster
+from coop_direction.world.scenario import Scenario
+from coop_direction.world.scenario_file import load_scenario
+
+CASES = ("wind", "blind", "plume", "still", "none")
+NEAR = 1.0  # metres from the leak, at which a robot has come to it
+
+
+def scenario(case: str, seed: int, more: dict | None = None) -> Scenario:
+    choose = random.Random(f"gas {seed}")
+    while True:
+        leak = complex(choose.uniform(16, 27), choose.uniform(3, 17))
+        downwind = cmath.rect(1, math.pi + choose.uniform(-0.5, 0.5))
+        start = complex(3, choose.uniform(3, 17))
+        if case == "plume":
+            start = leak + downwind * choose.uniform(10, 16)
+        if start.real >= 3 and 3 <= start.imag <= 17:
+            break
+    wind = 0.5 * downwind * (case != "still")
+    source = {"at": [leak.real, leak.imag]} | ({"until": 0} if case == "none" else {})
+    field = {"kind": "turbulent", "wind": [wind.real, wind.imag], "sources": [source]}
+    keys = {"seed": seed, "center": [start.real, start.imag], "field": field}
+    keys |= {"anemometers": [] if case == "blind" else [0]}
+    return load_scenario("gas-leak", keys | (more or {}))
+
+
+def run(case: str, seed: int, more: dict | None = None, watch=lambda loop: None) -> dict:
+    began, loop = time.process_time(), Loop(Roster(scenario(case, seed, more)))
+    world, robot = loop.world, loop.robots[0]
+    leak = np.array(loop.roster.scenario.field.sources[0].at[:2])
+    shortest = np.hypot(*(world.poses[:, :2] - leak).T) - NEAR
+    ways, result = np.zeros(len(shortest)), {"seed": seed}
+    while not (world.finished or "miss" in result):
+        before = world.poses[:, :2].copy()
+        loop.step()
+        watch(loop)
+        ways += np.hypot(*(world.poses[:, :2] - before).T)
+        gaps = np.hypot(*(world.poses[:, :2] - leak).T)
+        if "came" not in result and gaps.min() < NEAR:
+            result |= {"came": loop.time, "detour": ways.mean() / shortest.min()}
+            if robot.parameters.controller:
+                break
+        if finding := robot.surveyor.finding:
+            result |= {"miss": math.dist(finding[:2], leak), "radius": finding.radius}
+    outcome = world.outcome(loop.observed())
+    result |= {"end": loop.time, "state": robot.state.value}
+    result |= {"contact": outcome.contacts > 0, "split": outcome.connected_fraction < 1}
+    return result | {"cpu": round(time.process_time() - began, 1)}
+
+
+def tally(case: str, results: list[dict]) -> None:
+    def column(key: str) -> np.ndarray:
+        return np.array([result.get(key, math.inf) for result in results])
+
+    misses, detours = column("miss"), column("detour")
+    claimed = np.isfinite(misses)
+    print(f"{case}, {len(results)} seeds, {column('cpu').mean():.0f} CPU s each")
+    print(f"  contact in {column('contact').sum()}, split in {column('split').sum()}")
+    print(f"  came within {NEAR:g} m in {np.isfinite(detours).sum()}:", end=" ")
+    print(f"median {np.median(column('came')):.0f} s, on {np.median(detours):.2f} times", end=" ")
+    print(f"the shortest way, and on under twice in {(detours < 2).sum()}")
+    print(f"  claimed in {claimed.sum()}, not in", column("seed")[~claimed].tolist())
+    if claimed.any():
+        within = ", ".join(f"{(misses < limit).sum()} within {limit} m" for limit in (1, 1.5, 2))
+        print(f"  {within}; the radius held {(misses <= column('radius'))[claimed].sum()}")
+        print(f"  median miss {np.median(misses[claimed]):.2f} m,", end=" ")
+        print(f"radius {np.median(column('radius')[claimed]):.2f} m,", end=" ")
+        print(f"time {np.median(np.where(claimed, column('end'), math.inf)):.0f} s")
+
+
+def plot(case: str, seed: int, more: dict, file: Path) -> None:
+    from matplotlib.figure import Figure
+
+    path = []
+    print(run(case, seed, more, lambda loop: path.append(loop.world.poses[:, :2])))
+    field, figure = scenario(case, seed).field, Figure(figsize=(9, 6))
+    axes = figure.add_subplot(aspect="equal", xlim=(0, 30), ylim=(0, 20))
+    axes.plot(*np.transpose(path, (2, 0, 1)), linewidth=0.8)
+    axes.plot(*field.sources[0].at, "k*")
+    axes.arrow(*field.sources[0].at, *np.multiply(field.wind, 6))
+    figure.savefig(file)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("case", choices=CASES)
+    parser.add_argument("first", type=int)
+    parser.add_argument("last", type=int, nargs="?")
+    parser.add_argument("--log", type=Path, help="one line of JSON for each seed")
+    parser.add_argument("--plot", type=Path)
+    arguments = parser.parse_args()
+    case, log, more = arguments.case, arguments.log, {}
+    if arguments.plot:
+        return plot(case, arguments.first, more, arguments.plot)
+    lines = log.read_text().splitlines() if log and log.exists() else []
+    results = {result["seed"]: result for result in map(json.loads, lines)}
+    seeds = range(arguments.first, (arguments.last or arguments.first) + 1)
+    for seed in (seed for seed in seeds if seed not in results):
+        results[seed] = run(case, seed, more)
+        if log:
+            with log.open("a") as file:
+                file.write(json.dumps(results[seed]) + "\n")
+    return tally(case, [results[seed] for seed in seeds])
+
+
+if __name__ == "__main__":
+    main()
