@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--panels",
         metavar="A,B",
         help=f"what the figure shows, of {', '.join(PANELS)}. Default: the error, "
-        "or the other three if there is a controller",
+        "or the other three with a controller or a turbulent field",
     )
     parser.add_argument("--json", action="store_true", help="print the file's name as JSON")
     add_engine_options(parser)
@@ -122,7 +122,8 @@ def _panels(text: str | None, sweep: Sweep) -> list[str]:
             raise InputError(f"--panels takes some of {','.join(PANELS)}, not {text!r:.80}")
         return list(dict.fromkeys(names))
     scenarios = [point.scenario for point in sweep.points]
-    if "controller" not in sweep.varied and not any(each.controller for each in scenarios):
+    by_error = not any(each.controller or each.turbulent for each in scenarios)
+    if "controller" not in sweep.varied and by_error:
         return ["error"]
     has_field = any(each.field for each in scenarios)
     return [name for name in MEASURES if has_field or name != "distance"]

@@ -12,10 +12,13 @@ from coop_direction.nodes.map_topic import publish_map
 from coop_direction.nodes.marker_shapes import TOPIC, marker, rgba
 from coop_direction.world.fields import Field
 from coop_direction.world.frames import Floats
+from coop_direction.world.puffs import Puffs
 from coop_direction.world.truth import Truth
 from coop_direction.world.world import World
 
-_PERIOD = 1.0
+_PERIOD, _PUFF_PERIOD = 1.0, 0.25
+_MOST_PUFFS = 1000
+_GAS, _PUFF_SIZE = (0.8, 0.65, 0.2, 0.35), 0.3
 _CELLS = 40  # along the longer side of the field's picture
 _LOW, _HIGH = np.array([0.1, 0.1, 0.2, 0.7]), np.array([0.8, 0.65, 0.2, 0.7])
 _SOURCE, _SOLID = (0.9, 0.1, 0.35, 1.0), (0.5, 0.5, 0.5, 1.0)
@@ -35,14 +38,17 @@ class FieldMarkers:
     def update(self, now: float) -> None:
         """Call every tick. It costs nothing while nobody looks."""
         if now >= self._due and self._publisher.get_subscription_count():
-            self._due = now + _PERIOD
+            self._due = now + (_PUFF_PERIOD if isinstance(self._field, Puffs) else _PERIOD)
             self._publisher.publish(MarkerArray(markers=list(self._draw())))
 
     def _draw(self) -> Iterator[Marker]:
         parameters, size = self._parameters, self._parameters.radius / 10
         if self._field is not None:
             source = self._field.source(self._world.time)
-            yield self._picture(self._field, source)
+            if isinstance(self._field, Puffs):
+                yield self._puffs(self._field)
+            else:
+                yield self._picture(self._field, source)
             if source is not None:
                 yield self._shape("source", Marker.SPHERE, [size] * 3, _SOURCE, at=source.tolist())
         for index, (x, y, radius) in enumerate(parameters.discs):
@@ -55,6 +61,13 @@ class FieldMarkers:
             corners = [(left, bottom, 0), (right, bottom, 0), (right, top, 0), (left, top, 0)]
             outline = [*corners, corners[0]]
             yield self._shape("arena", Marker.LINE_STRIP, (size / 5, 0, 0), _SOLID, points=outline)
+
+    def _puffs(self, puffs: Puffs) -> Marker:
+        """A ball at each one's centre. Tiles would be too coarse for wisps."""
+        cloud = puffs.cloud(self._world.time)
+        shown = cloud.places[cloud.numbers % math.ceil(puffs.capacity / _MOST_PUFFS) == 0]
+        points = [(place.real, place.imag, 0.0) for place in shown.tolist()]
+        return self._shape("field", Marker.SPHERE_LIST, [_PUFF_SIZE] * 3, _GAS, points=points)
 
     def _picture(self, field: Field, source: Floats | None) -> Marker:
         """Tiles under the start, the robots and the source, from dark for low to bright."""

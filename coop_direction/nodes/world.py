@@ -69,6 +69,12 @@ class WorldNode:
             for index in roster.sensors.tolist()
         }
         self._reading = Vector3Stamped()
+        self._winds = {
+            index: node.create_publisher(Vector3Stamped, topic_of(roster.names[index], "wind"), 10)
+            for index in roster.anemometers
+        }
+        self._wind = Vector3Stamped()
+        self._wind.header.frame_id = roster.scenario.gradient_parameters().base_frame
         self._stage: Callable[[float], None] = lambda _: None
         self._frames: list[Frame] = []
         self._observed = self._observer.observed()  # The summary is of the last frame.
@@ -128,7 +134,8 @@ class WorldNode:
                 raise InputError(status.failure)
 
     def _missing(self) -> list[str]:
-        unheard = [p.topic_name for p in self._readings.values() if not p.get_subscription_count()]
+        sensors = (*self._readings.values(), *self._winds.values())
+        unheard = [p.topic_name for p in sensors if not p.get_subscription_count()]
         return self._observer.silent(_SILENCE) + self._bodies.missing() + unheard
 
     def _met(self) -> bool:
@@ -164,6 +171,10 @@ class WorldNode:
             self._reading.header.stamp = self._clock.now().to_msg()
             for index, values in world.read():
                 self._readings[index].publish(self._message(values))
+            self._wind.header.stamp = self._reading.header.stamp
+            for index, felt in world.winds():
+                self._wind.vector.x, self._wind.vector.y = felt.real, felt.imag
+                self._winds[index].publish(self._wind)
             self._bodies.move()
             if world.tick % interval == 0 or world.finished:
                 self._observed = self._observer.observed()

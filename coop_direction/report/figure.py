@@ -77,7 +77,7 @@ def _draw_map(axes: Axes, series: Series) -> list[Event]:
         return []
     last = int(placed[-1])
     moments = _moments(series.poses[placed, :, :2])
-    swarm_map.field(last)
+    swarm_map.field(last, mean=True)
     swarm_map.paths(last)
     for at in placed[moments]:
         swarm_map.swarm(at, 1.0 if at == last else 0.4 if at == placed[0] else 0.7)

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from coop_direction.report import charts, headline, look
+from coop_direction.report import charts, gas, headline, look
 from coop_direction.report.events import find_events, place_of
 from coop_direction.report.export import id_cell
 from coop_direction.report.record import Record
@@ -28,6 +28,7 @@ MAX_REPLAY_BYTES = 15_000_000
 _SCRIPTS = ("pens.js", "run.js", "plots.js", "map.js", "gestures.js", "downloads.js", "replay.js")
 _ASPECTS = 0.9, 2.2  # of the narrowest and the widest map that the page shows
 _STILL_FIELD, _CHANGING_FIELD = (1, 240), (30, 72)  # moments, and samples along each side
+_MEAN_GAS = 120  # samples along each side
 # The bits of a robot's flags, as in run.js.
 _PRESENT, _INFORMED, _FAULTY, _DEAD = 1, 2, 4, 8
 
@@ -182,6 +183,7 @@ def _replay(series: Series) -> dict[str, Any]:
         ],
         "unlistedEvents": unlisted,
         **_scene(scene, series.time),
+        "puffs": _puffs(scene, series.time[kept]),
     }
 
 
@@ -208,14 +210,30 @@ def _scene(scene: Scene, time: Floats) -> dict[str, Any]:
 
 
 def _field(scene: Scene, box: Box, time: Floats) -> dict[str, Any] | None:
-    """Shades of the field at evenly spaced times."""
+    """Shades of the field at evenly spaced times, or of a turbulent one's mean."""
     moments, side = _STILL_FIELD if scene.field and scene.field.constant else _CHANGING_FIELD
-    grids = scene.field_values(box, np.linspace(0, time.max(initial=0), moments), side, side)
+    if scene.puffs:
+        side = _MEAN_GAS
+        grids = scene.mean_gas(box, time.max(initial=0), side, side)
+    else:
+        grids = scene.field_values(box, np.linspace(0, time.max(initial=0), moments), side, side)
     if grids is None:
         return None
+    shades = scene.shades(grids)
     return {
         "box": box,
         "side": side,
         "range": _listed([grids.min(), grids.max()]),
-        "shades": [_packed(255 * (grid - grids.min()) / np.ptp(grids), "u1") for grid in grids],
+        "shades": [_packed(255 * (each - shades.min()) / np.ptp(shades), "u1") for each in shades],
+    }
+
+
+def _puffs(scene: Scene, times: Floats) -> dict[str, Any] | None:
+    """For each step of the replay. `unit` is the metres that one count stands for."""
+    if (puffs := scene.puffs) is None:
+        return None
+    left, bottom, right, top = scene.bounds
+    return {
+        "unit": max(right - left, top - bottom) / gas.FULL_SCALE,
+        "steps": [_packed(gas.some_puffs(puffs, time, scene.bounds), "<u2") for time in times],
     }

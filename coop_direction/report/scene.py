@@ -13,11 +13,13 @@ from scipy import ndimage
 from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
 from coop_direction.motion.parameters import MotionParameters
+from coop_direction.report import gas
 from coop_direction.report.record import RUN, Record
 from coop_direction.settings import rows
 from coop_direction.world.faults import Death
 from coop_direction.world.fields import Field, FieldSettings, make_field
 from coop_direction.world.frames import Floats
+from coop_direction.world.puffs import Puffs
 
 Box = tuple[float, float, float, float]  # x min, y min, x max, y max
 
@@ -76,12 +78,34 @@ class Scene:
         """The field on a grid, (times, lines, columns), lowest line first. None if it is flat."""
         if self.field is None:
             return None
-        x, y = np.meshgrid(np.linspace(*box[::2], columns), np.linspace(*box[1::2], lines))
-        grid = np.stack([x, y, 0 * x], axis=-1)
-        values = np.array([self.field.value(grid, time) for time in times])
+        grid = _grid(box, columns, lines)
+        return self._picture(np.array([self.field.value(grid, time) for time in times]))
+
+    def mean_gas(self, box: Box, duration: float, columns: int, lines: int) -> Floats | None:
+        """As `field_values` at one time, but of a turbulent field's mean over the run."""
+        if self.puffs is None:
+            return None
+        return self._picture(
+            gas.mean_values(self.puffs, _grid(box, columns, lines), duration)[None]
+        )
+
+    @property
+    def puffs(self) -> Puffs | None:
+        return self.field if isinstance(self.field, Puffs) else None
+
+    def shades(self, values: Floats) -> Floats:
+        """What to draw for the field's values."""
+        return gas.shades(self.puffs, values) if self.puffs else values
+
+    def _picture(self, values: Floats) -> Floats | None:
         if self.floor is not None:  # A field that is zero in walls must not fade beside them.
             values = np.where(values == 0, ndimage.maximum_filter(values, (1, 3, 3)), values)
         return values if np.isfinite(values).all() and np.ptp(values) > 0 else None
+
+
+def _grid(box: Box, columns: int, lines: int) -> Floats:
+    x, y = np.meshgrid(np.linspace(*box[::2], columns), np.linspace(*box[1::2], lines))
+    return np.stack([x, y, 0 * x], axis=-1)
 
 
 def motion_setting(record: Record, name: str) -> Any:
@@ -148,7 +172,10 @@ def _field(record: Record) -> Field | None:
         settings = FieldSettings.load(given)
         lost = settings.file and not Path(settings.file).is_file()
         seed = abs(int(record.number("seed") or 0))
-        return None if lost else make_field(settings, False, record.floor, record.datum, seed)
+        shown = max(int(record.number("trials") or 1) - 1, 0)  # The frames are the last trial's.
+        if lost:
+            return None
+        return make_field(settings, False, record.floor, record.datum, seed, shown)
     except InputError:
         return None
 

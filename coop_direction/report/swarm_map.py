@@ -95,15 +95,21 @@ class SwarmMap:
                 aspect="auto",
                 zorder=1,
             )
-        self._shaded = False
+        self._shading = ""
         self.events = find_events(series)[0]
         self._event_places = [place_of(event, series) for event in self.events]
 
-    def field(self, at: int) -> list[Artist]:
-        values = self._scene.field_values(self._box, self._series.time[[at]], 120, 90)
+    def field(self, at: int, mean: bool = False) -> list[Artist]:
+        """With `mean`, a turbulent field is averaged until then, since one instant says little."""
+        scene, time = self._scene, self._series.time
+        if mean and scene.puffs:
+            values, label = scene.mean_gas(self._box, time[at], 120, 90), "gas, mean"
+        else:
+            values = scene.field_values(self._box, time[[at]], 120, 90)
+            label = "gas" if scene.puffs else "stronger field"
         if values is None:
             return []
-        self._shaded = True
+        self._shading, values = label, scene.shades(values)
         before = set(self._axes.get_children())
         extent = self._box[0], self._box[2], self._box[1], self._box[3]
         self._axes.contourf(values[0], 12, extent=extent, cmap=_SHADES, alpha=0.5, zorder=0)
@@ -200,8 +206,8 @@ class SwarmMap:
             keys.append(key("estimate", _ARROW, INK, 13))
         if np.isfinite(series.source).any():
             keys.append(key("source", "*", SOURCE, 11))
-        if self._shaded:
-            keys.append(Patch(label="stronger field", color=FIELD, alpha=0.5, lw=0))
+        if self._shading:
+            keys.append(Patch(label=self._shading, color=FIELD, alpha=0.5, lw=0))
         if len(self._scene.obstacles):
             keys.append(key("obstacle", "o", OBSTACLE, 10))
         if self._scene.arena:

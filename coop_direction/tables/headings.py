@@ -13,9 +13,15 @@ DURATIONS = {
     **{"h": 3600.0, "hours": 3600.0, "d": 86400.0, "days": 86400.0},
 }
 ANGLES = {**dict.fromkeys(("deg", "degrees", "°", "dd", "wgs84"), 1.0), "rad": 57.29577951308232}
+SPEEDS = {
+    **dict.fromkeys(("m/s", "m s-1", "ms-1", "m s^-1", "m+1s-1", "mps", "m/sec"), 1.0),
+    **{"cm/s": 1e-2, "mm/s": 1e-3, "km/h": 1 / 3.6, "mph": 0.44704, "ft/s": 0.3048},
+    **dict.fromkeys(("kn", "kt", "knots"), 1852 / 3600),
+}
 UNITS = {
     **dict.fromkeys("xyz", LENGTHS),
     **dict.fromkeys(("lon", "lat"), ANGLES),
+    **dict.fromkeys("uv", SPEEDS),
     "time": DURATIONS,
 }
 
@@ -42,6 +48,8 @@ SPELLINGS = {
     "frame": "frame tick step framenumber",
     "value": "value val reading measurement concentration intensity signal",
     "sensor": " ".join(f"{bearer}(id|name)?" for bearer in ("sensor", "robot", "node", "mote")),
+    "u": "u ux windu|uwind windx .*vectorx",
+    "v": "v uy windv|vwind windy .*vectory",
     **{f"gradient_{axis}": _GRADIENT.format(axis) for axis in "xyz"},
 }
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")

@@ -91,6 +91,8 @@ def _swarm(roster: Roster, history: History) -> Swarm:
     rates, noise = np.zeros(size), np.zeros(size)
     rates[roster.sensors], noise[roster.sensors] = scenario.measure_prob, roster.noise
     target = Truth(scenario).gradients(roster.start[roster.sensors], 0.0).mean(axis=0)
+    if scenario.turbulent:  # It has no gradient, so the prediction is for the usual target.
+        target = np.array([1.0, 0.0])
     return Swarm(
         history.weighted, rates, noise, target, scenario.link_noise, scenario.loss, scenario.initial
     )

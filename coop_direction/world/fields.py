@@ -18,10 +18,10 @@ from coop_direction.world.puffs import Puffs
 from coop_direction.world.samples import Sampled
 from coop_direction.world.sources import Source, Sources
 from coop_direction.world.transmitters import Transmitters
-from coop_direction.world.wind import Meander
+from coop_direction.world.wind import MAX_WIND, Meander, Wind
+from coop_direction.world.wind_file import read_wind
 
 MAX_SOURCES = 100
-MAX_WIND = 100.0  # m/s
 
 _KEYS = {
     "constant": ("gradient",),
@@ -31,7 +31,7 @@ _KEYS = {
     "inverse_square": ("sources", "background"),
     "radio": ("sources", "shadowing", "fading", "exponent", "background"),
     "samples": ("file", "smoothing", "height"),
-    "turbulent": ("sources", "wind", "background"),
+    "turbulent": ("sources", "wind", "wind_file", "background"),
 }
 # The width and strength of a source that gives none: a lamp, a Bluetooth beacon, a leak, or a hill.
 _USUAL = {"inverse_square": (1.0, 100.0), "radio": (0.3, -40.0), "turbulent": (0.1, 20.0)}
@@ -57,6 +57,7 @@ class FieldSettings(Settings):
         low=-1e6,
         high=1e6,
     )
+    wind_file: str | None = setting(None, "`turbulent`: a table of time, u, v, in place of `wind`.")
     background: float | None = setting(
         None,
         "`inverse_square`, `turbulent`: the value with no source; 0 if unset. `radio`: the least "
@@ -88,6 +89,8 @@ class FieldSettings(Settings):
             raise InputError(f"kind: {self.kind} takes {', '.join(allowed)}, not {foreign[0]}")
         if self.kind == "samples" and not self.file:
             raise InputError("a samples field needs file")
+        if self.wind and self.wind_file:
+            raise InputError("give either wind or wind_file, not both")
         if self.kind == "turbulent" and math.hypot(*self.wind) > MAX_WIND:
             raise InputError(f"wind must be at most {MAX_WIND:g} m/s")
         if self.kind == "plume" and self.wind and not any(self.wind):
@@ -153,7 +156,11 @@ def make_field(
             seed=seed,
         )
     if settings.kind == "turbulent":
-        wind = Meander(complex(*(settings.wind or _DRAUGHT)), [seed, trial, 31])
+        wind: Wind = (
+            read_wind(Path(settings.wind_file))
+            if settings.wind_file
+            else Meander(complex(*(settings.wind or _DRAUGHT)), [seed, trial, 31])
+        )
         sources, background = Sources(settings.sources_or_default), settings.background or 0.0
         return Puffs(sources, wind, [seed, trial, 32], floor, sign, background)
     if settings.file:

@@ -8,10 +8,13 @@ it. Times may be asked for in any order, and rising order is the cheapest.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import cKDTree
 
 from coop_direction.errors import InputError
 from coop_direction.motion.floor import FloorPlan
@@ -29,7 +32,10 @@ _EDDY_SIZE, _EDDY_WAVES = 1.0, 24  # m, and how many waves make up the eddies at
 _GROWTH = 0.004  # of a puff's variance, m²/s
 _RATED_VARIANCE = 0.05  # m², at which a puff's peak is its source's strength
 _REACH = 4.5  # standard deviations, beyond which a puff adds nothing
-_PAIRS = 1_000_000  # of places and puffs, weighed at a time
+_FEW_PLACES = 100  # For more, a tree finds the near puffs faster.
+_BATCH = 100  # puffs looked up in the tree at a time
+
+Indices = NDArray[np.intp]
 
 
 class Cloud(NamedTuple):
@@ -38,6 +44,7 @@ class Cloud(NamedTuple):
     places: Places
     variances: Floats
     peaks: Floats
+    numbers: Indices  # Each keeps its own, below `Puffs.capacity`, for as long as it lasts.
 
 
 class Puffs:
@@ -60,11 +67,13 @@ class Puffs:
                     f"field: the source at {x:g}, {y:g} is not in the map's free space"
                 )
         self._sources, self._wind, self._seed, self._floor = sources, wind, seed, floor
-        self._sign, self._background = sign, background
+        self._sign, self.background = sign, background
         shape = (_SLOTS, len(sources.widths))  # A step's puffs take the row of the oldest.
         self._places, self._eddies = np.zeros(shape, complex), np.zeros(shape, complex)
         self._strengths, self._born = np.zeros(shape), np.zeros((_SLOTS, 1))
         self._velocities = np.zeros(shape, complex)
+        self._doomed = np.zeros(shape, bool)  # They meet a wall within the step.
+        self.capacity = self._strengths.size
         self._step: int | None = None
         random = np.random.default_rng([*seed, 0])
         self._waves = random.standard_normal((3, _EDDY_WAVES))
@@ -74,10 +83,13 @@ class Puffs:
     def value(self, positions: Floats, time: float) -> Floats:
         cloud = self.cloud(time)
         places = np.ravel(positions[..., 0] + 1j * positions[..., 1])
-        values = np.full(len(places), self._background)
-        count = max(_PAIRS // max(len(cloud.places), 1), 1)
-        for start in range(0, len(places), count):
-            values[start : start + count] += self._sum(cloud, places[start : start + count])
+        values = np.full(len(places), self.background)
+        for place, puff in _near_pairs(places, cloud):
+            squares = np.abs(places[place] - cloud.places[puff]) ** 2 / cloud.variances[puff]
+            parts = cloud.peaks[puff] * np.exp(-squares / 2)
+            if self._floor:
+                parts *= in_sight(self._floor, cloud.places[puff], places[place])
+            values += np.bincount(place, parts, len(places))
         return values.reshape(positions.shape[:-1])
 
     def gradient(self, positions: Floats, time: float) -> Floats:
@@ -99,20 +111,15 @@ class Puffs:
         step = math.floor(time / STEP)
         self._seek(step)
         live = self._strengths != 0
-        places = (self._places + (time - step * STEP) * self._velocities)[live]
+        places = self._places + (time - step * STEP) * self._velocities
+        if self._floor and (doomed := self._doomed).any():
+            live[doomed] = in_sight(self._floor, self._places[doomed], places[doomed])
         variances = (self._sources.widths**2 + _GROWTH * (time - self._born))[live]
         # A puff also spreads upwards, so its peak falls as the cube of its size.
         shares = _RATED_VARIANCE / variances
-        return Cloud(places, variances, self._strengths[live] * shares * np.sqrt(shares))
-
-    def _sum(self, cloud: Cloud, places: Places) -> Floats:
-        offsets = places[:, None] - cloud.places
-        squares = (offsets.real**2 + offsets.imag**2) / cloud.variances
-        place, puff = np.nonzero(squares < _REACH**2)
-        parts = cloud.peaks[puff] * np.exp(-squares[place, puff] / 2)
-        if self._floor:
-            parts *= in_sight(self._floor, cloud.places[puff], places[place])
-        return np.bincount(place, parts, len(places)).astype(float)
+        peaks = self._strengths[live] * shares * np.sqrt(shares)
+        slots, sources = np.nonzero(live)
+        return Cloud(places[live], variances, peaks, slots + _SLOTS * sources)
 
     def _seek(self, step: int) -> None:
         if self._step is None or not 0 <= step - self._step <= _SLOTS:
@@ -126,6 +133,7 @@ class Puffs:
         random = np.random.default_rng([*self._seed, 1, step % 2**32])
         kicks = _EDDY * random.standard_normal((*self._places.shape, 2)).view(complex)[..., 0]
         kept = math.exp(-STEP / _EDDY_TIME)
+        self._strengths[self._doomed] = 0
         self._places += STEP * self._velocities
         self._eddies = kept * self._eddies + math.sqrt(1 - kept**2) * kicks
         slot, time = step % _SLOTS, step * STEP
@@ -139,4 +147,21 @@ class Puffs:
             live = self._strengths != 0
             starts = self._places[live]
             ends = starts + STEP * self._velocities[live]
-            self._strengths[live] *= in_sight(self._floor, starts, ends)
+            self._doomed[:] = False
+            self._doomed[live] = ~in_sight(self._floor, starts, ends)
+
+
+def _near_pairs(places: Places, cloud: Cloud) -> Iterator[tuple[Indices, Indices]]:
+    """Batches of indices: of places, and of the puffs that reach them."""
+    reaches = _REACH * np.sqrt(cloud.variances)
+    if len(places) <= _FEW_PLACES:
+        place, puff = np.nonzero(np.abs(places[:, None] - cloud.places) <= reaches)
+        yield place, puff
+        return
+    tree = cKDTree(np.column_stack([places.real, places.imag]), balanced_tree=False)
+    centers = np.column_stack([cloud.places.real, cloud.places.imag])
+    for start in range(0, len(centers), _BATCH):
+        batch = slice(start, start + _BATCH)
+        found = tree.query_ball_point(centers[batch], reaches[batch], return_sorted=False)
+        puff = np.repeat(start + np.arange(len(found)), [len(each) for each in found])
+        yield np.fromiter(chain.from_iterable(found), np.intp), puff

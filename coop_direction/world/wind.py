@@ -11,6 +11,8 @@ import numpy as np
 STEP = 0.25
 """Seconds for which a wind holds. Step 0 starts at time 0, and earlier steps are negative."""
 
+MAX_WIND = 100.0  # m/s
+
 _SWING, _SWING_TIME = math.radians(20), 20.0  # deviation of the direction, and its memory in s
 _GUST, _GUST_TIME = 0.25, 8.0  # deviation of the speed's logarithm
 _BLOCK = 1024  # steps drawn at a time; the memory of one block does not outlast the next

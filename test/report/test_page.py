@@ -81,6 +81,17 @@ def test_the_stored_record_plays_from_the_start_to_the_end(show):
     assert tab.text("#status").startswith("3 of 4 robots present")
 
 
+def test_puffs_of_gas_move_over_robots_that_stand_still(show, tmp_path):
+    words = ["--set", "still=true", "--set", "measure_prob=0", "--duration", "4"]
+    assert main(["simulate", "gas-leak", *words, "--out", str(tmp_path / "run")]) == 0
+    tab = show(read_record(tmp_path / "run"))
+    picture = "document.getElementById('map').toDataURL()"
+    at_the_end = tab.value(picture)
+    tab.click("#scrub", across=0.5)
+    assert tab.value(picture) != at_the_end
+    assert "puff of gas" in tab.texts("#legend span")
+
+
 def test_it_says_when_the_swarm_arrived_and_explains_every_mark(show):
     tab = show(eventful_record())
     assert tab.text("#verdict") == "The swarm arrived after 9 s, and ended 0 m from the source."

@@ -4,6 +4,7 @@ const [WIDE, HIGH] = [run.box[2] - run.box[0], run.box[3] - run.box[1]];
 const MAX_PATHS = 300, MAX_ARROWS = 1500, MAX_IDS = 500, MAX_ZOOM = 1000, BATCH = 200;
 const LINK = `${COLORS.muted}b0`, ARRIVAL = { edge: COLORS.good, dashed: true };
 const REACH = { fill: `${COLORS.picked}14`, edge: `${COLORS.picked}90` };
+const PUFF = { fill: `${COLORS.field}50`, edge: `${COLORS.field}a0`, width: 0.6 };
 // The ring round a robot in each kind of state. One that is on its way has none.
 const RINGS = {
   resting: { label: "settled", style: { edge: COLORS.good } },
@@ -141,7 +142,8 @@ class SwarmMap {
       ...key(layer("paths"), "path", lineMark({ edge: `${sensing.size < count ? COLORS.robot : COLORS.sensor}70` })),
       ...key(anyKnown(run.sources), "source", (pen, at) => star(pen, at, 9)),
       ...key(run.arrivalDistance, `counts as arrived, ${brief(run.arrivalDistance)} m`, (pen, at) => pen.circles([at], 8, ARRIVAL)),
-      ...key(run.field, `field, from ${run.field?.range.map(brief).join(" to ")}`, shading),
+      ...key(run.field, `${run.puffs ? "mean gas" : "field"}, from ${run.field?.range.map(brief).join(" to ")}`, shading),
+      ...key(run.puffs, "puff of gas", (pen, at) => pen.circles([at], 6, PUFF)),
       ...key(run.obstacles.length, "obstacle", (pen, at) => pen.circles([at], 6, { fill: COLORS.obstacle, edge: COLORS.muted })),
       ...key(run.arena.length, "arena", areaMark({ edge: COLORS.ink })),
       ...key(run.walls, "wall", areaMark({ fill: COLORS.wall })),
@@ -197,6 +199,11 @@ class SwarmMap {
       const [across, up] = [(right - left) / (side - 1), (top - bottom) / (side - 1)];
       const image = this.remembered(moment, pen, (tone) => fieldRaster(moment, tone));
       pen.image(image, onMap([across, 0, 0, up, left - across / 2, bottom - up / 2]), true);
+    }
+    const puffs = run.puffs ? unpack(run.puffs.steps[shown.step], Uint16Array) : [];
+    for (let at = 0; at < puffs.length; at += 3) {
+      const [x, y, size] = [...puffs.subarray(at, at + 3)].map((counts) => counts * run.puffs.unit);
+      pen.circles([place([x, y])], Math.max(size * scale, 1), PUFF);
     }
     if (run.walls) {
       const matrix = onMap(run.walls.matrix);
