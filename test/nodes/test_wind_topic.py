@@ -25,7 +25,7 @@ def test_the_world_publishes_the_wind_in_the_bodys_frame_and_its_puffs(ros, tmp_
     world = ros.start("world", scenario=str(tmp_path / "leak.yaml"), out=str(tmp_path / "run"))
     ros.wait(lambda: len(winds) > 5)
     assert ros.node.count_publishers("/r0/wind") == 0
-    assert ros.status("/r1", "gradient")
+    ros.wait(lambda: ros.status("/r1", "gradient"))
     ros.wait(lambda: world.poll() is not None)
     assert world.returncode == 0, ros.output(world)
 
