@@ -26,6 +26,7 @@ ARGUMENTS = {
     "params_file": ("", "A ROS parameter file, laid over the profile."),
     **{f"{topic}_topic": (topic, f"The topic to use for `{topic}`.") for topic in TOPICS},
     "scalar_topic": ("", "A scalar sensor's topic, from which to work out `gradient`."),
+    "wind_topic": ("", "An anemometer's topic, of type geometry_msgs/Vector3Stamped."),
     **NAMESPACED_TF,
     **{name: ("", row.rule.doc) for name, row in ROWS.items()},
 }
@@ -38,7 +39,7 @@ def actions(context: LaunchContext) -> list:
     files += [Path(given["params_file"]).expanduser()] if given["params_file"] else []
     namespace = full_namespace(given["namespace"], given.get("ros_namespace", ""))
     resolved = resolve(namespace, files, {name: given[name] for name in ROWS if given[name]})
-    topics = {topic: given[f"{topic}_topic"] for topic in (*TOPICS, "scalar")}
+    topics = {topic: given[f"{topic}_topic"] for topic in (*TOPICS, "scalar", "wind")}
     node = robot_nodes(context, namespace, topics, resolved.use_sim_time)
 
     def robot_ended(_: object, context: LaunchContext) -> TimerAction | None:
@@ -50,7 +51,7 @@ def actions(context: LaunchContext) -> list:
         node("robot", robot, on_exit=robot_ended),
         node("eigen", resolved.eigen, **RESPAWNED),
     ]
-    if topics["scalar"]:
+    if topics["scalar"] or topics["wind"] or resolved.gradient.gas:
         nodes.append(node("gradient", resolved.gradient, **RESPAWNED))
     if robot.drive:  # If the watchdog ends, so does the launch: no robot drives unguarded.
         base = {"cmd_vel_stamped": robot.cmd_vel_stamped, "base_frame": robot.base_frame}

@@ -117,6 +117,11 @@
           <topics subscribe="ALLOW">
             <topic>odom</topic>
             <topic>scalar</topic>
+            <topic>wind</topic>
+            <topic>tf</topic>
+            <topic>tf_static</topic>
+            <topic>/tf</topic>
+            <topic>/tf_static</topic>
             <topic>coop/whereabouts</topic>
             <topic>/*/coop/scalar</topic>
           </topics>

@@ -20,7 +20,7 @@ from coop_direction.motion.states import State
 from coop_direction.network.neighborhood import POSITION_LIFETIME
 from coop_direction.network.pose import Point
 from coop_direction.robot.status import Status
-from coop_direction.sensing.slope.agent import NEEDS_MOTION
+from coop_direction.sensing.slope.agent import GAS, NEEDS_MOTION, WIND_ONLY
 
 SAME_SPOT = 0.1
 """Metres: less than the width of the smallest base. A small radius shrinks it in proportion."""
@@ -46,6 +46,7 @@ def swarm_faults(snapshot: Snapshot) -> Iterator[Finding]:
         yield warning("several_swarms", snapshot.newest, message, advice)
     for robots in swarms.values():
         yield from _disagreements(robots)
+        yield from _unequal_gas(snapshot, {robot.name for robot in robots})
         yield from _geometry(robots)
         links = [(robot.name, other) for robot in robots for other in robot.last.neighbors]
         held = {robot.name for robot in robots if robot.last.state == State.HELD}
@@ -88,6 +89,14 @@ def _disagreements(robots: Sequence[Process]) -> Iterator[Finding]:
         if len(groups) > 1:
             odd = [robot.name for group in list(groups.values())[1:] for robot in group]
             yield error(code, odd, f"{key} is {_tally(groups)}", advice)
+
+
+def _unequal_gas(snapshot: Snapshot, names: Collection[str]) -> Iterator[Finding]:
+    states = {node.name: node.last.state for node in snapshot.gradients if node.name in names}
+    gas = [name for name, state in states.items() if state == GAS]
+    if gas and (rest := [name for name, state in states.items() if state not in (GAS, WIND_ONLY)]):
+        message = f"gas is true for {listed(gas)}, and false for {listed(rest)}"
+        yield error("unequal_gas", rest, message, "Give all one value: their samples do not mix.")
 
 
 def _located(robot: Process) -> bool:
@@ -153,14 +162,21 @@ def _split(snapshot: Snapshot, parts: list[list[str]]) -> Finding:
 
 
 def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
-    blind, idle, waiting, steered = [], [], [], []
+    blind, idle, waiting, steered, noseless = [], [], [], [], []
     unmoved = {node.name for node in snapshot.gradients if node.last.state == NEEDS_MOTION}
     for part in parts:
         robots = [snapshot.newest[name] for name in part]
         needy = [r for r in robots if r.last.needs_sensor]
         if not needy or any(r.last.readings > r.first.readings for r in robots):
             continue
-        if any(r.last.readings > 0 and _sensor_topics(snapshot, [r.name]) for r in robots):
+        # A gas gives no gradient readings, so it is the gradient nodes' samples that count.
+        noses = [n for n in snapshot.gradients if n.name in part and n.last.state == GAS]
+        if any(nose.last.readings > nose.first.readings for nose in noses):
+            continue
+        if noses:
+            sound = any(nose.last.readings and not nose.last.warning for nose in noses)
+            (idle if sound else noseless).extend(part)
+        elif any(r.last.readings > 0 and _sensor_topics(snapshot, [r.name]) for r in robots):
             idle += part
         elif all(r.last.controller for r in needy):
             steered += part
@@ -173,6 +189,10 @@ def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
         if topics := _sensor_topics(snapshot, blind):
             advice = f"{listed(topics)} has a publisher, but no usable reading has come."
         yield error("no_sensor", blind, f"no sensor is in reach of {listed(blind)}", advice)
+    if noseless:
+        message = f"no gas sensor in reach of {listed(noseless)} gives samples"
+        advice = "See what the gradient nodes say, and check scalar_topic and scalar_type."
+        yield error("no_sensor", noseless, message, advice)
     if steered:
         message = f"no gradient reading is in reach of {listed(steered)}"
         advice = "If the controller does not use `estimate`, set needs_sensor to false."

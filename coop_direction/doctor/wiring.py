@@ -18,17 +18,19 @@ from coop_direction.doctor.snapshot import (
 from coop_direction.network.clock import JITTER
 from coop_direction.network.neighborhood import POSITION_LIFETIME
 from coop_direction.sensing.position.limits import Doubt
-from coop_direction.sensing.slope.parameters import SCALAR_TYPES
+from coop_direction.sensing.scalar_types import SCALAR_TYPES
 
 _TWISTS = ("geometry_msgs/Twist", "geometry_msgs/TwistStamped")
 _SCALARS = {f"{package}/{kind}": kind for package, kind, _ in SCALAR_TYPES.values()}
 _CLOCK = "rosgraph_msgs/Clock"
+_WIND = "geometry_msgs/Vector3Stamped"
 _POSITIONS = {
     "odom": "nav_msgs/Odometry",
     "pose": "geometry_msgs/PoseStamped",
     "gps": "sensor_msgs/NavSatFix",
     "tf": "tf2_msgs/TFMessage",
 }
+_NOT_SCALARS = (_CLOCK, _WIND, *_POSITIONS.values(), "std_msgs/UInt8MultiArray")
 _UNHEEDED = ("no_base", "twist_mismatch", "qos_mismatch")
 _TRUST = (
     "If the position is right, call `ros2 service call {0}/trust_position std_srvs/srv/Trigger`."
@@ -142,12 +144,15 @@ def _type_mismatch(snapshot: Snapshot, robot: str, own: Endpoint, other: Endpoin
         stamped = str(other.kind == _TWISTS[1]).lower()
         return error("twist_mismatch", [robot], message, f"Set cmd_vel_stamped to {stamped}.")
     advice = f"Make {other.node} use {own.kind}."
-    if receiver.node in snapshot.gradient_nodes.get(robot, ()) and receiver.kind in _SCALARS:
-        advice = (
-            f"Set scalar_type to {_SCALARS[sender.kind]}."
-            if sender.kind in _SCALARS
-            else f"Republish it as one of {', '.join(_SCALARS)}, and set scalar_type to match."
-        )
+    if receiver.node in snapshot.gradient_nodes.get(robot, ()):
+        if receiver.kind == _WIND:
+            advice = f"Republish it as a {_WIND} that points where the air goes, in m/s."
+        elif receiver.kind not in _NOT_SCALARS:
+            advice = (
+                f"Set scalar_type to {_SCALARS[sender.kind]}."
+                if sender.kind in _SCALARS
+                else f"Set scalar_type to {sender.kind}.FIELD, with the field that has the value."
+            )
     return error("type_mismatch", [robot], message, advice)
 
 

@@ -5,13 +5,14 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 
 from coop_direction.nodes import cdr
-from coop_direction.nodes.gradient import listen_to_scalar
+from coop_direction.nodes.scalar import listen_to_scalar
 from coop_direction.nodes.ticker import Ticker
 from coop_direction.robot.cues import CueKeeper
+from coop_direction.sensing.slope.parameters import ScalarParameters
 
 
-def listen_for_cues(node: Node, cues: CueKeeper, scalar_type: str, ticker: Ticker) -> None:
-    listen_to_scalar(node, scalar_type, 1, lambda value: cues.sense_scalar(ticker.now(), value))
+def listen_for_cues(node: Node, cues: CueKeeper, parameters: ScalarParameters, ticker: Ticker) -> None:
+    listen_to_scalar(node, parameters, 1, lambda value: cues.sense_scalar(ticker.now(), value))
     ticker.inbox.subscribe(
         node,
         Float64,

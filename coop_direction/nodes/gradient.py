@@ -1,10 +1,8 @@
 """`gradient_node`: a robot's gradient agent on ROS topics, and the robot node's end of them."""
 
 import functools
-import importlib
 import math
 import secrets
-from collections.abc import Callable
 
 from geometry_msgs.msg import Vector3, Vector3Stamped
 from nav_msgs.msg import Odometry
@@ -15,33 +13,23 @@ from std_msgs.msg import Float64
 from coop_direction.network.pose import Pose
 from coop_direction.network.wire import Kind, Sender, WireError
 from coop_direction.nodes import cdr, radio
+from coop_direction.nodes.anemometer import WindInput
 from coop_direction.nodes.declare import declare, robot_name
 from coop_direction.nodes.diagnostics import Diagnostics
 from coop_direction.nodes.lifecycle import Host
+from coop_direction.nodes.scalar import listen_to_scalar
 from coop_direction.nodes.ticker import Ticker
 from coop_direction.robot.agent import RobotAgent
 from coop_direction.sensing.attitude import yaw_of
-from coop_direction.sensing.slope.agent import GradientAgent, Reading
+from coop_direction.sensing.slope.agent import WISPS, GradientAgent, Reading
 from coop_direction.sensing.slope.messages import encode_whereabouts
-from coop_direction.sensing.slope.parameters import SCALAR_TYPES, SlopeParameters
+from coop_direction.sensing.slope.parameters import SlopeParameters
 
 SAMPLES = "coop/scalar"
 WHEREABOUTS = "coop/whereabouts"
 
 _SCALAR_DEPTH = 100
 _LEAST_RATE = 10.0  # A position's time is known to within a tick.
-
-
-def listen_to_scalar(
-    node: Node, scalar_type: str, depth: int, hear: Callable[[float], None]
-) -> None:
-    package, kind, field = SCALAR_TYPES[scalar_type]
-    node.create_subscription(
-        getattr(importlib.import_module(f"{package}.msg"), kind),
-        "scalar",
-        lambda message: hear(getattr(message, field)),
-        radio.best_effort(depth),
-    )
 
 
 class GradientNode:
@@ -59,15 +47,29 @@ class GradientNode:
         self._probes = node.create_publisher(Vector3, "probe", 1)
         self._samples = radio.Transmitter(node, SAMPLES)
         self._peers = radio.PeerTopics(node, inbox, SAMPLES, 2, agent.hear_sample)
-        self._diagnostics = Diagnostics(node, "gradient", agent.gate, ticker, agent.status)
+        self._diagnostics = Diagnostics(node, "gradient", agent.gate, ticker, self._status)
         radio.listen(node, inbox, WHEREABOUTS, 1, agent.hear_whereabouts)
         self._odometry = inbox.subscribe(node, Odometry, "odom", 1, self._on_odometry)
         listen_to_scalar(
             node,
-            parameters.scalar_type,
+            parameters,
             _SCALAR_DEPTH,
             lambda value: agent.sense_scalar(ticker.now(), value),
         )
+        self._wind = WindInput(node, agent, ticker)
+        # Whoever renames a topic means to use it, so its silence is a fault.
+        agent.expects_scalar, agent.expects_wind = (
+            node.resolve_topic_name(topic) != node.resolve_topic_name(topic, only_expand=True)
+            for topic in ("scalar", "wind")
+        )
+        self._told_of_wisps = False
+
+    def _status(self, now: float) -> dict[str, str]:
+        values = self.agent.status(now, self._wind.warning(now))
+        if WISPS in values.get("warning", "") and not self._told_of_wisps:
+            self._told_of_wisps = True
+            self._node.get_logger().warning(WISPS)
+        return values
 
     def _tick(self, now: float) -> None:
         if self.agent.in_world and self._odometry is not None:

@@ -75,7 +75,7 @@ class RobotNode:
             self.drive = self._driver.drive
             self._take_advice("algebraic_connectivity", agent.hear_connectivity)
         if agent.cues:
-            listen_for_cues(node, agent.cues, parameters.scalar_type, ticker)
+            listen_for_cues(node, agent.cues, parameters, ticker)
 
     def _take_advice(self, name: str, hear: Callable[[float, float], None]) -> None:
         self._ticker.inbox.subscribe(

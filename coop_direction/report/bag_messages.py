@@ -10,6 +10,19 @@ from coop_direction.report.bag_files import storage_files, unpacked, unpacked_me
 from coop_direction.report.progress import LateBar
 
 
+ANY_TYPE = "*"
+
+# Humble's bags do not define their messages. These are the layouts of the usual gas sensor's.
+_GAS_SENSOR = (
+    "std_msgs/Header header\nuint8 technology\nuint8 manufacturer\nuint8 mpn\nfloat64 raw\n"
+    "uint8 raw_units\nfloat64 raw_air\nfloat64 calib_a\nfloat64 calib_b\n"
+)
+_LAYOUTS = {
+    "olfaction_msgs/msg/GasSensor": _GAS_SENSOR,
+    "olfaction_msgs/msg/GasSensorArray": "std_msgs/Header header\nGasSensor[] sensors\n",
+}
+
+
 class Message(NamedTuple):
     kind: str  # the end of its topic
     name: str  # the namespace before that
@@ -25,12 +38,14 @@ class Bag:
         self.duration = (max((each.end_time for each in readers), default=0) - self._start) / 1e9
 
     def messages(self, wanted: Collection[tuple[str, str]]) -> Iterator[Message]:
-        """`wanted` pairs the end of a topic with a type that makes it ours."""
+        """`wanted` pairs the end of a topic with a type that makes it ours, or `ANY_TYPE`."""
         for reader in self._readers:
             ours, connections = {}, []
             for connection in reader.connections:
                 for kind, message_type in wanted:
-                    if connection.msgtype == message_type and connection.topic.endswith(f"/{kind}"):
+                    fits = message_type in (ANY_TYPE, connection.msgtype)
+                    if fits and connection.topic.endswith(f"/{kind}"):
+                        self._learn(connection)
                         ours[connection.id] = kind, connection.topic[: -len(kind) - 1] or "/"
                         connections.append(connection)
             if not connections:  # The library would take that to mean all of them.
@@ -41,6 +56,21 @@ class Bag:
             ):
                 time = (stamp - self._start) / 1e9
                 yield Message(*ours[connection.id], time, connection.msgtype, bytes(raw))
+
+    def _defines(self, message_type: str) -> bool:
+        return message_type in self._store.types
+
+    def _learn(self, connection: Any) -> None:
+        """Add a type that is not one of ROS's own, from the bag's definition if it has one."""
+        from rosbags.typesys import get_types_from_msg
+
+        known = _LAYOUTS if connection.msgtype in _LAYOUTS else {}
+        for name, text in [(connection.msgtype, connection.msgdef.data), *known.items()]:
+            if text and not self._defines(name):
+                # One that does not parse leaves its type unknown, which the reader is told.
+                with contextlib.suppress(Exception):
+                    types = get_types_from_msg(text, name)
+                    self._store.register({n: t for n, t in types.items() if not self._defines(n)})
 
     def decoded(self, message: Message) -> Any:
         """None if it is damaged."""

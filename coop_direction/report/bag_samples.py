@@ -18,13 +18,13 @@ import numpy as np
 from coop_direction.errors import InputError
 from coop_direction.network.wire import Kind, WireError, unpack
 from coop_direction.report.bag_files import losses
-from coop_direction.report.bag_messages import Bag, Message, open_bag
+from coop_direction.report.bag_messages import ANY_TYPE, Bag, Message, open_bag
 from coop_direction.report.bag_roster import listed, of_one_swarm
+from coop_direction.report.bag_scalars import scalar_in
 from coop_direction.report.bag_streams import TOPICS
 from coop_direction.robot.status import Status, read
 from coop_direction.sensing.attitude import IDENTITY, rotate
 from coop_direction.sensing.slope.messages import decode_whereabouts
-from coop_direction.sensing.slope.parameters import SCALAR_TYPES
 from coop_direction.world.frames import Floats
 from coop_direction.world.sample_log import (
     LEADING,
@@ -37,10 +37,9 @@ from coop_direction.world.sample_log import (
 )
 
 WHEREABOUTS = "coop/whereabouts"
-_FIELDS = {f"{package}/msg/{kind}": field for package, kind, field in SCALAR_TYPES.values()}
 WANTED = (
     *((kind, TOPICS[kind]) for kind in ("diagnostics", "gradient")),
-    *(("scalar", message_type) for message_type in _FIELDS),
+    ("scalar", ANY_TYPE),
     (WHEREABOUTS, "std_msgs/msg/UInt8MultiArray"),
 )
 _LONGEST_GAP = 3.0  # seconds between two poses, across which the path is taken to be straight
@@ -59,6 +58,7 @@ class _Robot:
         self.said: dict[str, str] = {}  # its nodes' newest diagnostics
         self.frames: dict[str, str] = {}  # what it has said of each frame of its readings
         self.scalars = array("d")
+        self.unread = ""  # the type of scalars in which no number was found
         self.gradients: dict[str, array[float]] = defaultdict(lambda: array("d"))  # by frame
         self.whereabouts, self.reported = array("d"), array("d")
 
@@ -84,6 +84,14 @@ def read_bag_samples(path: Path, swarm: str | None = None) -> SampleLog:
     # Other programs may have topics of these names too.
     ours = [name for name in sensing if name in swarms or robots[name].whereabouts]
     names = of_one_swarm(path, ours, swarms, swarm)
+    unread = [
+        f"No number could be read in the {robot.unread} of {name}: the bag must define that type, "
+        "and have the gradient node's diagnostics."
+        for name, robot in sorted(robots.items())
+        if robot.unread and not robot.scalars and (name in swarms or robot.whereabouts)
+    ][:3]
+    if not names and unread:
+        raise InputError(f"{path} holds no samples. {unread[0]}")
     if not names:
         raise InputError(
             f"{path} holds no samples: record each robot's scalar or gradient and its "
@@ -97,7 +105,7 @@ def read_bag_samples(path: Path, swarm: str | None = None) -> SampleLog:
     parts = [_rows(index, robot, len(columns), axes) for index, robot in enumerate(chosen)]
     rows = np.concatenate(parts)
     rows = rows[np.argsort(rows[:, 1], kind="stable")]
-    notes = [*losses(path), *_notes(names, chosen, parts)]
+    notes = [*losses(path), *unread, *_notes(names, chosen, parts)]
     if left_out["damaged"]:
         notes.append(f"Left out {left_out['damaged']} undecodable or non-finite messages.")
     if left_out["excess"] or len(rows) > capacity(len(columns)):
@@ -120,11 +128,14 @@ def _gather(bag: Bag) -> tuple[dict[str, _Robot], Counter[str]]:
     robots: dict[str, _Robot] = defaultdict(_Robot)
     left_out: Counter[str] = Counter()
     room = capacity(len(SCALAR))
-    for message in bag.messages(WANTED):
-        if message.kind == "diagnostics":
-            for status in bag.statuses(message) or ():
-                _hear_status(robots, message.time, status)
-        elif message.kind == WHEREABOUTS:
+    # The diagnostics come first, since they say how a scalar is read.
+    for message in bag.messages(WANTED[:1]):
+        for status in bag.statuses(message) or ():
+            _hear_status(robots, message.time, status)
+    for message in bag.messages(WANTED[1:]):
+        if message.kind == "scalar" and message.name.endswith("/coop"):
+            continue  # what gradient nodes tell each other
+        if message.kind == WHEREABOUTS:
             _hear_whereabouts(robots[message.name], message.time, bag.decoded(message))
         elif message.kind == "gradient" and robots[message.name].scalars:
             continue
@@ -135,6 +146,7 @@ def _gather(bag: Bag) -> tuple[dict[str, _Robot], Counter[str]]:
             room -= 1
         else:
             left_out["damaged"] += 1
+            robots[message.name].unread = message.type if message.kind == "scalar" else ""
     return robots, left_out
 
 
@@ -167,7 +179,7 @@ def _hear_reading(robot: _Robot, message: Message, decoded: Any) -> bool:
     if decoded is None:
         return False
     if message.kind == "scalar":
-        values = [getattr(decoded, _FIELDS[message.type])]
+        values = [scalar_in(decoded, message.type, robot.said)]
     else:
         values = [decoded.vector.x, decoded.vector.y, decoded.vector.z]
     if not all(abs(value) < _LARGEST for value in values):

@@ -34,6 +34,7 @@ class Anemometer:
         """Forget the robot's path."""
         self._fix: tuple[float, Pose] | None = None
         self._velocity = 0j
+        self.fixes_too_rare = False
         self._steps, self._surprise = 0, 0.0
         self._felt: list[complex] = []
         self._way, self._elapsed = 0j, 0.0
@@ -50,6 +51,7 @@ class Anemometer:
             return
         (since, before), self._fix = self._fix or (-math.inf, pose), (time, pose)
         elapsed, way = time - since, complex(pose.x - before.x, pose.y - before.y)
+        self.fixes_too_rare = _LONGEST_GAP < elapsed < math.inf
         driven = elapsed <= _LONGEST_GAP and self._was_driven(way, elapsed)
         if driven:
             self._way, self._elapsed = self._way + way, self._elapsed + elapsed

@@ -11,7 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from sensor_msgs.msg import LaserScan
 from tf_graph import Broadcaster
 
@@ -137,6 +137,9 @@ def watch_every_node(ros, cache):
     scan = LaserScan()
     scan.header.frame_id = "laser"  # The robot looks for it in TF.
     ros.repeat("/r1/scan", scan)
+    wind = Vector3Stamped()
+    wind.header.frame_id = "vane"  # So does the gradient node.
+    ros.repeat("/r1/wind", wind)
     # /r2 and /r3 stand for /r1 with other parameters. Two enclaves are for ROS's own programs.
     unused = {
         grant

@@ -35,6 +35,11 @@ from coop_direction.sensing.wind import Anemometer
 NEEDS_MOTION = "needs_motion"
 """The `state` of a node whose inputs are sound, and which has no slope until its robot moves."""
 
+GAS, WIND_ONLY = "gas", "wind_only"
+"""The `state` of a node that samples a gas, and of one that has only an anemometer."""
+
+WISPS = "the scalar comes in wisps, as a gas does in moving air: set gas: true"
+
 _PATIENCE = 3.5  # long gaps between a sensor's own samples, for which another is awaited
 _GAP_KEPT = 0.95  # of a long gap at each sample, since readings may come irregularly
 _SAME_FIX = 0.02  # seconds; the jitter of working out a fix's time from its age
@@ -57,14 +62,18 @@ class Output(NamedTuple):
 
 
 class GradientAgent:
-    """It works in the frame of its own odometry, and alone, until it hears from its robot."""
+    """It works in the frame of its own odometry, and alone, until it hears from its robot.
+
+    A node that has wind and has never had a scalar misses none, unless it `expects_scalar`. One
+    that has never had wind misses none, unless it `expects_wind`.
+    """
 
     def __init__(self, parameters: SlopeParameters, name: str, boot: int) -> None:
         self.parameters = parameters
         self.name = name
         self.gate = Gate(parameters, boot)
         self.peers: frozenset[str] = frozenset()
-        self.in_world = False
+        self.in_world = self.expects_scalar = self.expects_wind = False
         self._sender = Sender(name, parameters.swarm, boot)
         sampler = GasSampler if parameters.gas else Sampler
         self._sampler = sampler(parameters, boot, self.gate.dropped)
@@ -123,6 +132,7 @@ class GradientAgent:
         self._due = now + PERIOD - min(0.5 / self.parameters.rate, 0.05)
         if self.parameters.gas:
             own = self._sampler.take()
+            self._readings += len(own) * self.in_world
             return Output(self._message(now, {self.name: own} if own else {}))
         position = self._sampler.position
         samples = self._group.take(now, position or 0j, _PATIENCE * self._gap)
@@ -136,23 +146,50 @@ class GradientAgent:
         probe = self._probe.velocity(position) if working and position is not None else 0j
         return Output(self._message(now, samples), reading, probe)
 
-    def status(self, now: float) -> dict[str, str]:
-        """Values for diagnostics. The `warning` says why there are no readings, or poor ones."""
+    def status(self, now: float, wind_fault: str | None = None) -> dict[str, str]:
+        """Values for diagnostics. The `warning` says why there are no readings, or poor ones.
+
+        `wind_fault` is why wind that does arrive cannot be given to `sense_wind`.
+        """
+        parameters, anemometer = self.parameters, self._anemometer
         values = {"readings": str(self._readings)}
         values["sensors"] = str(self._slope.sensors if self._slope else 0)
-        values["mount"] = " ".join(map(str, self.parameters.mount))
-        values["calibrated"] = str(self.parameters.calibrated).lower()
-        if fault := self._fault(now):
-            values["warning"] = fault
-        elif not self._measured and not self.parameters.gas:
-            values["state"], values["warning"] = NEEDS_MOTION, self._why_unmeasured()
+        values["mount"] = " ".join(map(str, parameters.mount))
+        values["scalar_type"] = parameters.scalar_type
+        for key in ("calibrated", "gas", "resistance"):
+            values[key] = str(getattr(parameters, key)).lower()
+        wind = anemometer.latest if now - anemometer.known_at <= parameters.window else None
+        values["wind"] = "none" if wind is None else f"{wind.real:.2f} {wind.imag:.2f}"
+        fault = self._fault(now)
+        if self._wind_only or parameters.gas:
+            values["state"] = WIND_ONLY if self._wind_only else GAS
+        elif not fault and not self._measured:
+            values["state"], fault = NEEDS_MOTION, self._why_unmeasured()
+        if warning := "; ".join(filter(None, [fault, wind_fault or self._wind_fault(now)])):
+            values["warning"] = warning
         return values
+
+    @property
+    def _wind_only(self) -> bool:
+        has_wind = self.expects_wind or self._anemometer.felt_at > -math.inf
+        return has_wind and not self.expects_scalar and self._sampler.value_at == -math.inf
+
+    def _wind_fault(self, now: float) -> str | None:
+        anemometer, window = self._anemometer, self.parameters.window
+        if anemometer.felt_at == -math.inf:
+            return "no wind has come from the anemometer" if self.expects_wind else None
+        if now - anemometer.felt_at > window:
+            return "the anemometer has fallen silent"
+        if anemometer.fixes_too_rare:
+            return "positions come too seldom to take the robot's own motion out of the wind"
+        return None
 
     def _message(self, now: float, samples: dict[str, list[Sample]]) -> bytes | None:
         wind = self._anemometer.take(now)
         if not self.in_world or (not samples and wind is None):
             return None
-        faulty = self._sampler.fault is not None or self.name in self._contrary.names
+        faulty = self._sampler.fault is not None and not self._wind_only
+        faulty |= self.name in self._contrary.names
         shared = ((name, sample) for name, each in samples.items() for sample in each)
         body = messages.encode_samples(shared, Head(faulty, self.parameters.gas, wind))
         return self._sender.pack(Kind.SAMPLE, body)
@@ -161,6 +198,10 @@ class GradientAgent:
         parameters, sampler = self.parameters, self._sampler
         if now - sampler.fix_at > parameters.window:
             return "no position from the robot" if self.in_world else "no odometry"
+        if (parameters.gas or self._wind_only) and not self.in_world:
+            return "no position from the robot"
+        if self._wind_only:
+            return None
         if now - sampler.value_at > parameters.window:
             return f"no scalar of type {parameters.scalar_type}"
         if sampler.fault:

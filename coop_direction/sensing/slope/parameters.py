@@ -2,18 +2,10 @@
 
 from dataclasses import dataclass
 
+from coop_direction.errors import InputError
 from coop_direction.network.parameters import RadioParameters
+from coop_direction.sensing.scalar_types import SCALAR_TYPES, parse_scalar_type
 from coop_direction.settings import Settings, setting
-
-SCALAR_TYPES = {
-    "float64": ("std_msgs", "Float64", "data"),
-    "float32": ("std_msgs", "Float32", "data"),
-    "temperature": ("sensor_msgs", "Temperature", "temperature"),
-    "illuminance": ("sensor_msgs", "Illuminance", "illuminance"),
-    "relativehumidity": ("sensor_msgs", "RelativeHumidity", "relative_humidity"),
-    "fluidpressure": ("sensor_msgs", "FluidPressure", "fluid_pressure"),
-}
-"""Package, message and field of each type that the `scalar` topic may have."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +13,16 @@ class ScalarParameters(Settings):
     """Shared by the gradient node and the robot, which reads `scalar` for a user's controller."""
 
     scalar_type: str = setting(
-        "float64", "The message type of `scalar`.", choices=tuple(SCALAR_TYPES)
+        "float64",
+        "The message type of `scalar`: a short name such as Temperature or GasSensor, or "
+        "PACKAGE/TYPE.FIELD.",
+        keywords=tuple(SCALAR_TYPES),
     )
+    resistance: bool = setting(False, "The scalar is a resistance R that falls in gas: use -ln R.")
+
+    def check(self) -> None:
+        super().check()
+        parse_scalar_type(self.scalar_type)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,4 +51,17 @@ class SlopeParameters(ScalarParameters, RadioParameters):
     )
     logarithm: bool = setting(False, "Use the scalar's logarithm, for values that span decades.")
     gas: bool = setting(False, "The scalar is a gas that comes in wisps: survey its rises.")
+    wind_mount: tuple[float, ...] = setting(
+        (),
+        "The anemometer on the body: x, y, yaw and an optional roll. By the wind's frame if empty.",
+        lengths=(0, 3, 4),
+        low=-100,
+        high=100,
+    )
+    world_frame: str = setting("world", "The frame that the swarm shares.")
     base_frame: str = setting("base_link", "The body's frame, where odometry does not name it.")
+
+    def check(self) -> None:
+        super().check()
+        if self.resistance and self.logarithm:
+            raise InputError("resistance takes the logarithm already, so leave logarithm off")
