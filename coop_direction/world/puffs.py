@@ -111,7 +111,7 @@ class Puffs:
         step = math.floor(time / STEP)
         self._seek(step)
         live = self._strengths != 0
-        places = self._places + (time - step * STEP) * self._velocities
+        places = np.asarray(self._places + (time - step * STEP) * self._velocities, complex)
         if self._floor and (doomed := self._doomed).any():
             live[doomed] = in_sight(self._floor, self._places[doomed], places[doomed])
         variances = (self._sources.widths**2 + _GROWTH * (time - self._born))[live]

@@ -13,7 +13,7 @@ STEP = 0.25
 
 MAX_WIND = 100.0  # m/s
 
-_SWING, _SWING_TIME = math.radians(20), 20.0  # deviation of the direction, and its memory in s
+_SWING, _SWING_TIME = math.radians(23), 20.0  # deviation of the direction, and its memory in s
 _GUST, _GUST_TIME = 0.25, 8.0  # deviation of the speed's logarithm
 _BLOCK = 1024  # steps drawn at a time; the memory of one block does not outlast the next
 

@@ -34,7 +34,7 @@ def test_the_wind_swings_and_gusts_as_stated():
     swings, lag = np.angle(winds / 1j), round(20 / STEP)
     assert np.abs(winds).mean() == pytest.approx(2, rel=0.02)
     assert np.log(np.abs(winds)).std() == pytest.approx(0.25, rel=0.05)
-    assert np.degrees([swings.mean(), swings.std()]) == pytest.approx([0, 20], abs=1.5)
+    assert np.degrees([swings.mean(), swings.std()]) == pytest.approx([0, 23], abs=1.5)
     assert np.corrcoef(swings[lag:], swings[:-lag])[0, 1] == pytest.approx(1 / math.e, abs=0.06)
     assert np.abs(np.diff(swings)).max() < 6 * np.diff(swings).std()  # No seam between blocks.
 
@@ -43,7 +43,7 @@ def test_puffs_drift_at_the_mean_wind():
     places = at_age(turbulent(wind=(0.3, -0.4)), 10, np.arange(0, 4000, 10))
     # The mean of exp(i swing) is exp(-variance / 2).
     assert places.mean() == pytest.approx(
-        (3 - 4j) * math.exp(-(math.radians(20) ** 2) / 2), abs=0.3
+        (3 - 4j) * math.exp(-(math.radians(23) ** 2) / 2), abs=0.3
     )
 
 
