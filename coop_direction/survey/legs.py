@@ -59,14 +59,20 @@ class _Option(NamedTuple):
 
 
 def next_leg(
-    ground: Ground, gaps: Floats, spent: Mask, sensors: Sensors, terms: Terms, scope: Scope
+    ground: Ground,
+    gaps: Floats,
+    spent: Mask,
+    sensors: Sensors,
+    terms: Terms,
+    scope: Scope,
+    odds: Floats | float = 1.0,
 ) -> Leg:
     """`gaps` is the way to each node from the nearest sample, or 0 where nothing is left to do.
 
-    No leg ends at a node that is `spent`.
+    No leg ends at a node that is `spent`. Each node counts as much as its `odds`.
     """
     scale, distances = terms.scale, ground.distances(sensors.spots)
-    fresh = _patches(ground, gaps, distances, scale)
+    fresh = _patches(ground, gaps, odds, distances, scale)
     options = _together(fresh, distances[fresh.nodes], sensors, scale)
     if len(sensors.ids) <= MAX_LANES and scope.widest:
         goals = ground.places[(distances < _LONGEST * scale) & ~spent]
@@ -88,10 +94,13 @@ def is_barred(leg: Leg, ground: Ground, sensors: Sensors, scale: float) -> bool:
     return not ground.but_for_posts(_POST * scale)[ground.nodes(_track(corners, ground))].all()
 
 
-def _patches(ground: Ground, gaps: Floats, distances: Floats, scale: float) -> _Fresh:
+def _patches(
+    ground: Ground, gaps: Floats, odds: Floats | float, distances: Floats, scale: float
+) -> _Fresh:
     width, shape = 2 * round(SWATH * scale / ground.pitch) + 1, ground.free.shape
     crowding = ndimage.uniform_filter((gaps > 0).reshape(shape).astype(float), 2 * width).ravel()
     worth, hope = (gaps > 0) * (1 + _EDGE * (1 - crowding) ** 2), _HOPE * (gaps > _FELT * scale)
+    worth, hope = worth * odds, hope * odds
     density = ndimage.uniform_filter((worth + hope).reshape(shape), width // 2 | 1).ravel()
     nodes = np.flatnonzero(gaps)
     chosen, patch = _one_a_square(ground.places[nodes], _PATCH * scale)

@@ -38,6 +38,10 @@ class Outlook(enum.IntEnum):
     DOUBTED = 5  # One fit has failed to bear out the finding. A second withdraws it.
 
 
+Odds = Callable[[Places], Floats]
+"""How likely the source is at each of some places, against the others."""
+
+
 class Leg(NamedTuple):
     """The sensors' middle goes to `goal`, and gives that up at the local time `deadline`.
 
@@ -193,6 +197,10 @@ class Sensors(NamedTuple):
 
 def as_places(pairs: Floats) -> Places:
     return pairs.astype(complex) @ np.array([1, 1j], complex)
+
+
+def as_pairs(places: complex | Places) -> Floats:
+    return np.stack([np.real(places), np.imag(places)], axis=-1)
 
 
 def _later(time: float, seconds: float) -> float:

@@ -15,7 +15,6 @@ from coop_direction.survey import touring
 from coop_direction.survey.basins import prominence
 from coop_direction.survey.cells import pool
 from coop_direction.survey.gas.hunt import hunt
-from coop_direction.survey.gas.wind import Wind
 from coop_direction.survey.kriging import Map
 from coop_direction.survey.leads import vetted
 from coop_direction.survey.plan import (
@@ -30,6 +29,7 @@ from coop_direction.survey.plan import (
     Sensors,
     Terms,
     Tour,
+    as_pairs,
     as_places,
 )
 from coop_direction.survey.samples import Finding, Floats, Samples
@@ -59,7 +59,7 @@ def revise(
     """`thinned` are samples that no longer count for the map, but still cover ground."""
     tour = touring.resumed(last, sensors, terms, remit)
     here, reach = sensors.middle, _reach(sensors, terms)
-    wind = Wind(sensors.wind if sensors.gas else None, sensors.time, terms.moment)
+    odds = None
     if last and last.finding and (remit.away or abs(last.center - here) > reach):
         # Samples from elsewhere say nothing against a finding.
         plan = last._replace(time=sensors.time, middle=here, goal=last.center, tour=tour)
@@ -68,7 +68,7 @@ def revise(
         plan = last._replace(time=sensors.time, middle=here, goal=aside, tour=tour)
         plan = plan._replace(outlook=Outlook.UPHILL)
     elif sensors.gas:
-        plan = hunt(last, samples, sensors, terms, remit, tour, wind)
+        plan, odds = hunt(last, samples, sensors, terms, remit, tour)
     else:
         plan = _measure(last, samples, sensors, terms, remit.kept, tour)
     if plan.tour is None:
@@ -78,7 +78,7 @@ def revise(
     ]
     trodden = as_places(np.vstack([part.place[part.time > plan.tour.since] for part in sound]))
     sensors = sensors._replace(stuck=touring.is_stuck(samples, sensors, terms, remit))
-    tour = touring.tour(plan.tour, plan.outlook, trodden, sensors, terms, remit, wind.transects)
+    tour = touring.tour(plan.tour, plan.outlook, trodden, sensors, terms, remit, odds)
     return plan._replace(tour=tour)
 
 
@@ -123,7 +123,7 @@ def _measure(
 
 
 def _fit(samples: Samples, focus: complex, terms: Terms) -> Map:
-    return Map(pool(samples, _pairs(focus), terms.scale, terms.moment), terms.scale, terms.moment)
+    return Map(pool(samples, as_pairs(focus), terms.scale, terms.moment), terms.scale, terms.moment)
 
 
 def _trusted(
@@ -168,9 +168,9 @@ def _look(
     reach, local = _reach(sensors, terms) / _INSIDE, LOCAL * scale
     if rough := chart.roughness > _ROUGH:
         reach, local = max(_WIDE * scale, reach), math.inf
-    inner = rings(_pairs(focus), scale / 20, 1.5 * reach)
+    inner = rings(as_pairs(focus), scale / 20, 1.5 * reach)
     rim = here + reach * np.exp(1j * np.linspace(0, math.tau, 18, endpoint=False))
-    places = np.vstack([inner[np.abs(inner @ (1, 1j) - here) < 0.9 * reach], _pairs(rim)])
+    places = np.vstack([inner[np.abs(inner @ (1, 1j) - here) < 0.9 * reach], as_pairs(rim)])
     measured = samples.place
     if terms.on_a_line:  # The field is the same to either side, so a sample stands for those too.
         measured = np.vstack([np.add(measured, (0, side * scale / 3)) for side in (-1, 0, 1)])
@@ -225,7 +225,7 @@ def _next_goal(
     worth *= np.abs(places - center) < top.finding.radius
     if last and last.goal != last.center:  # It has been there, or could not get there in time.
         worth *= np.abs(places - last.goal) > _ORBIT * scale
-    worth[worth > 0] *= terms.is_open(_pairs(here), top.places[worth > 0])
+    worth[worth > 0] *= terms.is_open(as_pairs(here), top.places[worth > 0])
     best = int(worth.argmax())
     if worth[best] > 0 and fresh[best] > 1 / 4:
         return complex(places[best])
@@ -242,7 +242,3 @@ def _steepest_near(center: complex, samples: Samples, scale: float) -> complex:
 
 def _allowed(places: Floats, here: complex, terms: Terms) -> Floats:
     return places * (1, 0) + (0, here.imag) if terms.on_a_line else places
-
-
-def _pairs(places: complex | np.ndarray) -> Floats:
-    return np.stack([np.real(places), np.imag(places)], axis=-1)

@@ -135,8 +135,7 @@ class Surveyor:
             return now - self._planned_at > self._patience
         outlook, way = self.plan.outlook, abs(self.plan.goal - self.plan.middle)
         rests = outlook is Outlook.FOUND and self.plan.rests and way < REACHED * self.terms.scale
-        follows = outlook is Outlook.UPHILL and not self.plan.gas  # A slope steers, if any does.
-        period = _CALM_PERIOD if rests or follows or outlook is Outlook.FLAT else _PERIOD
+        period = _CALM_PERIOD if rests or outlook <= Outlook.UPHILL else _PERIOD
         return now - self._planned_at >= period * self.terms.moment
 
     def _start(

@@ -5,7 +5,6 @@ if that comes to nothing the tour goes on where it stopped.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -16,6 +15,8 @@ from coop_direction.survey.plan import (
     NEVER,
     REACHED,
     SWATH,
+    Leg,
+    Odds,
     Outlook,
     Plan,
     Remit,
@@ -29,6 +30,8 @@ from coop_direction.survey.samples import Floats, Samples
 _TRIES = 2  # legs that may end at a place before it is given up, so that every tour ends
 _STUCK = 12.0  # moments
 _SLIVERS = 0.02  # of the ground, which may be left
+_LEAST_ODDS = 0.02  # against the mean, since odds may be wrong
+_POOR, _BETTER = 0.4, 2.0  # A leg with less of the chances yields to one with so many times more.
 _HUDDLE = 0.55  # the spread of n gathered sensors, in rooms times √n
 
 
@@ -39,11 +42,11 @@ def tour(
     sensors: Sensors,
     terms: Terms,
     remit: Remit,
-    first: Callable[[Ground, Mask, float], Mask] = lambda _ground, whole, _scale: whole,
+    odds: Odds | None = None,
 ) -> Tour:
     """`last` is as `resumed` gives it, and `trodden` is where samples lie since it began.
 
-    `first` picks the part of the whole ground that is to be covered before the rest.
+    With `odds`, likely ground comes first.
     """
     scope = terms.scope
     assert scope is not None
@@ -66,18 +69,24 @@ def tour(
     last = last._replace(covered=area / max(int(whole.sum()), 1), area=area * ground.pitch**2)
     if outlook is not Outlook.FLAT or remit.away:
         return last
-    if last.leg and not _is_over(last, ground, fresh, sensors, terms, scope, ground is not given):
+    leg, chances = last.leg, np.ones(len(fresh))
+    if odds and fresh.any():
+        chances[whole] = odds(ground.places[whole])
+        chances = _LEAST_ODDS + chances / max(chances[fresh].mean(), 1e-300)
+    if leg and _is_over(last, ground, fresh, sensors, terms, scope, ground is not given):
+        leg = None
+    held = _chance(leg, ground, chances * fresh, sensors, terms.scale) if leg and odds else 1.0
+    if leg and held > _POOR:
         return last
     spent = _spent(ground, remit, terms.scale)
     fresh &= ground.joined_to(sensors.spots) & ~spent
     if last.leg and last.leg.lanes and (sensors.stuck or sensors.time > last.leg.deadline):
         # A line whose ends pass obstacles on the outside hangs between them, and would again.
         scope = scope._replace(widest=0.0)
-    leg = None
     if fresh.sum() > _SLIVERS * whole.sum():
-        urgent = fresh & first(ground, whole, terms.scale)
-        fresh = urgent if urgent.sum() > _SLIVERS * whole.sum() else fresh
-        leg = next_leg(ground, np.where(fresh, gaps, 0.0), spent, sensors, terms, scope)
+        best = next_leg(ground, np.where(fresh, gaps, 0.0), spent, sensors, terms, scope, chances)
+        if not leg or _chance(best, ground, chances * fresh, sensors, terms.scale) > _BETTER * held:
+            leg = best
     return last._replace(leg=leg, gathers=False, done=leg is None)
 
 
@@ -122,6 +131,14 @@ def _spent(ground: Ground, remit: Remit, scale: float) -> Mask:
     for goal in remit.tried:
         tries += np.abs(ground.places - goal) < SWATH * scale
     return tries >= _TRIES
+
+
+def _chance(leg: Leg, ground: Ground, chances: Floats, sensors: Sensors, scale: float) -> float:
+    """The share of the nodes' chances that lies along the rest of a leg."""
+    run, offsets = leg.goal - sensors.middle + 1e-9, ground.places - sensors.middle
+    misses = np.abs(offsets - run * np.clip((offsets / run).real, 0, 1))
+    reach = abs(leg.step) * (len(leg.lanes) - 1) / 2 + SWATH * scale
+    return float(chances[misses < reach].sum() / max(chances.sum(), 1e-300))
 
 
 def _is_over(

@@ -83,7 +83,7 @@ class Lawnmower:
     def __init__(self) -> None:
         self._corners: list[complex] = []
 
-    def __call__(self, ground, gaps, spent, sensors, terms, scope) -> Leg:
+    def __call__(self, ground, gaps, spent, sensors, terms, scope, odds) -> Leg:
         edge, (_, _, length, width) = 0.8 * SWATH * terms.scale, HALL
         if not self._corners:
             low = edge + scope.widest * (len(sensors.ids) - 1) / 2

@@ -10,6 +10,7 @@ import functools
 import math
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from coop_direction.sensing.sweep import Places
 from coop_direction.survey.gas import plume as plumes
@@ -20,12 +21,15 @@ from coop_direction.survey.ground import Ground
 from coop_direction.survey.plan import (
     NEVER,
     REACHED,
+    SWATH,
+    Odds,
     Outlook,
     Plan,
     Remit,
     Sensors,
     Terms,
     Tour,
+    as_pairs,
     as_places,
 )
 from coop_direction.survey.samples import Finding, Floats, Samples
@@ -33,6 +37,8 @@ from coop_direction.survey.samples import Finding, Floats, Samples
 _LAPSE = 60.0  # moments without gas, after which a lead is given up and a finding is checked
 _PROOF = 8.0  # log odds
 _SURE, _STILL_SURE = 0.33, 0.6  # the radius that makes a claim, and that keeps one
+_CLOSE_IN, _LEAVE = 0.35, 0.7  # shares of the chances on fresh ground
+_DWELL = 60.0  # moments
 _NEAR = 0.45  # A goal that is no further off is gone round.
 _ORBIT = 0.25
 _BASIN = 0.5  # the ground that a swarm learns of at a goal
@@ -47,37 +53,66 @@ def hunt(
     terms: Terms,
     remit: Remit,
     tour: Tour | None,
-    wind: Wind,
-) -> Plan:
+) -> tuple[Plan, Odds | None]:
+    """The plan, and the odds that a tour should go by."""
     now, here, scale = sensors.time, sensors.middle, terms.scale
-    withdrawn = last.withdrawn if last else NEVER
+    wind, withdrawn = Wind(sensors.wind, now, terms.moment), last.withdrawn if last else NEVER
     top = last.top if last else Finding(here.real, here.imag, scale)
     plan = Plan(Outlook.FLAT, now, here, here, now, top, withdrawn, tour=tour, gas=True)
+    across = functools.partial(wind.transects, scale) if wind.mean else None
     samples = samples.where(samples.time > withdrawn)
     shadows = [_Shadow(finding, samples, wind, scale) for finding in remit.kept]
     for shadow in shadows:
         samples = samples.where(~shadow.holds(as_places(samples.place)))
-    quiet = (now - samples.time[samples.value[:, 0] > 0].max(initial=NEVER)) / terms.moment
+    risen = samples.time[samples.value[:, 0] > 0]
+    quiet = (now - risen.max(initial=NEVER)) / terms.moment
     if last and last.finding and quiet > 2 * _LAPSE:
-        return plan._replace(withdrawn=now)
-    if quiet > _LAPSE and not (last and last.finding):
-        return plan
+        return plan._replace(withdrawn=now), across
+    if not len(risen):
+        return plan, across
     ground = terms.scope.grounds(tour.origin, remit.seen)[1] if terms.scope and tour else None
     focus = last.center if last and last.outlook >= Outlook.UNSURE else plumes.strongest(samples)
     plume = plumes.fit(samples, wind, focus, scale, functools.partial(_prior, ground, scale))
     if any(shadow.holds(np.array([plume.center])).item() for shadow in shadows):
-        return plan
+        return plan, across
     finding = plume.finding._replace(radius=math.hypot(plume.finding.radius, sensors.error))
-    plan = plan._replace(outlook=_outlook(last, plume, samples, scale), top=finding)
-    if last and last.outlook is Outlook.FOUND and not plan.finding:
-        return last._replace(outlook=Outlook.DOUBTED, time=now, middle=here, tour=tour)
-    if plan.finding and quiet < _LAPSE:
-        return plan._replace(goal=plan.center)
-    aim = plan.center if plan.outlook >= Outlook.SURE else _likeliest(plume, last, here, scale)
-    aim = _within(ground, aim, scale)
-    if abs(aim - here) > _NEAR * scale and not plan.finding:
-        return plan._replace(outlook=Outlook.UPHILL, goal=aim)
-    return _round(aim, plan, last, terms)
+    outlook = _outlook(last, plume, samples, scale)
+    if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
+        return last._replace(outlook=Outlook.DOUBTED, time=now, middle=here, tour=tour), None
+    plan = plan._replace(top=finding, tour=tour and _dwelt(last, tour, now, terms))
+    if outlook is Outlook.FOUND and quiet < _LAPSE:
+        return plan._replace(outlook=outlook, goal=plan.center), None
+    if outlook >= Outlook.SURE:
+        return _round(plan.center, plan._replace(outlook=outlook), last, terms), None
+    if quiet > _LAPSE:
+        return plan, plume.density
+    chances = plume.chances * (_prior(ground, scale, plume.places) == 1)
+    fresh = cKDTree(samples.place).query(as_pairs(plume.places))[0] > SWATH * scale
+    if chances @ fresh > _patience(last, plan.tour, terms) * chances.sum():
+        if tour and not tour.done:
+            return plan, plume.density
+        chances = chances * fresh
+    aim = _within(ground, _likeliest(plume.places, chances, last, here, scale), scale)
+    if abs(aim - here) > _NEAR * scale:
+        return plan._replace(outlook=Outlook.UPHILL, goal=aim), None
+    return _round(aim, plan._replace(outlook=outlook), last, terms), None
+
+
+def _dwelt(last: Plan | None, tour: Tour, now: float, terms: Terms) -> Tour:
+    """The time spent turning about a place, which is forgotten again on the way."""
+    elapsed = now - last.time if last else 0.0
+    if last and last.outlook is Outlook.UNSURE:
+        return tour._replace(dwelt=tour.dwelt + elapsed)
+    return tour._replace(dwelt=tour.dwelt * math.exp(-elapsed / (_DWELL * terms.moment)))
+
+
+def _patience(last: Plan | None, tour: Tour | None, terms: Terms) -> float:
+    """The share of the chances on fresh ground above which the swarm goes there.
+
+    A stretch of plume can look like a source, and only ground further off can show that it is none.
+    """
+    share = _LEAVE if last and last.outlook > Outlook.FLAT else _CLOSE_IN
+    return share * math.exp(-(tour.dwelt if tour else 0.0) / (_DWELL * terms.moment))
 
 
 class _Shadow:
@@ -124,15 +159,17 @@ def _outlook(last: Plan | None, plume: Plume, samples: Samples, scale: float) ->
     return Outlook.FOUND if before is Outlook.SURE else Outlook.SURE
 
 
-def _likeliest(plume: Plume, last: Plan | None, here: complex, scale: float) -> complex:
+def _likeliest(
+    spots: Places, chances: Floats, last: Plan | None, here: complex, scale: float
+) -> complex:
     """The middle of the ground with the best chances for the way there."""
-    places = plume.places / scale
+    places = spots / scale
     near = np.exp(-(np.abs(places[:, None] - places) ** 2) / (2 * _BASIN**2))
-    worth = near @ plume.chances / (1 + np.abs(places - here / scale))
+    worth = near @ chances / (1 + np.abs(places - here / scale))
     if last and last.outlook is Outlook.UPHILL:  # Turning back costs time, and teaches nothing.
         worth *= 1.5 + np.cos(np.angle(places - here / scale) - cmath.phase(last.goal - here)) / 2
-    weights = near[worth.argmax()] * plume.chances
-    return complex(weights @ plume.places / weights.sum())
+    weights = near[worth.argmax()] * chances + 1e-300
+    return complex(weights @ spots / weights.sum())
 
 
 def _round(aim: complex, plan: Plan, last: Plan | None, terms: Terms) -> Plan:

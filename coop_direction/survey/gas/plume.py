@@ -12,31 +12,33 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.special import logsumexp
 
 from coop_direction.sensing.sweep import Places
 from coop_direction.survey.cells import finest_keys
 from coop_direction.survey.gas.wind import Wind
-from coop_direction.survey.plan import as_places
+from coop_direction.survey.plan import as_pairs, as_places
 from coop_direction.survey.samples import CERTAINTY, Finding, Floats, Samples
 
 _CELLS, _PLACES = 220, 360
 _DENSE, _FURTHEST = 0.25, 10.0  # from the focus: where places begin to thin out, and where they end
 _BEARINGS = np.angle(np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False)))
 # A cone's width is the square of its half angle in radians. The last is still air's, all round.
-_WIDTHS = np.array([0.06, 0.2, 0.7, 1e3])
+_WIDTHS = np.array([0.04, 0.15, 0.5, 1e3])
 _THINNING = np.array([0.3, 0.8, 1.6, 3.0])  # powers of the distance
 _BLUR, _CORE = 0.03, 0.12  # how far a sample's place may be off, and the size of the densest gas
 _ASTRAY = 0.004  # the share of a cone's gas that is found outside it
 _VANE, _WRONG_VANE = 0.22, 0.002  # rad by which an anemometer is off, and the odds that it is more
 _WISP = 1.5  # samples that rise together, and so count as one
 _MOST_WISPS = 40.0  # A plume's swings are slow, so more wisps than this tell little more.
+_ROOT = 0.75  # Rises span decades, and this power of them scatters about as counts do.
 _SWING = 0.3  # rad of wind within which samples share a cell
 _CAUTION = 0.06  # added to a radius, for what no cone describes
 
 
 class Plume(NamedTuple):
-    """The `chances` of the source lying at each of `places`.
+    """The `chances` of the source lying at each of `places`, which stand for `areas`, m².
 
     `downwind` is the unit vector along which its gas goes, or 0 if that goes all round.
     `evidence` is the log odds against rises that come anywhere alike.
@@ -44,6 +46,7 @@ class Plume(NamedTuple):
 
     finding: Finding
     places: Places
+    areas: Floats
     chances: Floats
     downwind: complex
     evidence: float
@@ -51,6 +54,11 @@ class Plume(NamedTuple):
     @property
     def center(self) -> complex:
         return complex(*self.finding[:2])
+
+    def density(self, places: Places) -> Floats:
+        """The chance for each m²."""
+        _, nearest = cKDTree(as_pairs(self.places)).query(as_pairs(places))
+        return (self.chances / self.areas)[nearest]
 
 
 class _Cells(NamedTuple):
@@ -69,10 +77,9 @@ def strongest(samples: Samples) -> complex:
 def fit(
     samples: Samples, wind: Wind, focus: complex, scale: float, prior: Callable[[Places], Floats]
 ) -> Plume:
-    """Some sample must have risen. `prior` weighs the ground, and `focus` is where detail counts."""
+    """Some sample must have risen. `prior` weighs the ground. Detail counts at `focus`."""
     offsets = (as_places(samples.place) - focus) / scale
-    # Rises span decades, and their roots scatter about as counts do.
-    gas = np.sqrt(samples.value[:, 0] / samples.value.max())
+    gas = (samples.value[:, 0] / samples.value.max()) ** _ROOT
     cells = _pool(offsets, wind.swings(samples.time, np.abs(offsets) * scale), gas)
     places, areas = _sunflower()
     heading = cmath.rect(1.0, cmath.phase(wind.mean))
@@ -88,11 +95,11 @@ def fit(
     center = focus + scale * center
     finding = Finding(center.real, center.imag, scale * radius)
     downwind = complex(cones / abs(cones)) if abs(cones) > 1 / 2 else 0j
-    return Plume(finding, focus + scale * places, chances, downwind, evidence)
+    return Plume(finding, focus + scale * places, areas * scale**2, chances, downwind, evidence)
 
 
 def _pool(offsets: Places, swings: Floats, gas: Floats) -> _Cells:
-    pairs = np.column_stack([offsets.real, offsets.imag])
+    pairs = as_pairs(offsets)
     keys = finest_keys(pairs, lambda side: 128 + np.rint(swings / max(side, _SWING)), _CELLS)
     _, cell, counts = np.unique(keys, return_inverse=True, return_counts=True)
     x, y, swing = (np.bincount(cell, column) / counts for column in (*pairs.T, swings))

@@ -7,12 +7,11 @@ where gas was, and only its rises tell where gas is. They also carry no offset.
 import math
 from collections import deque
 
-_WINDOW, _FEWEST = 300, 3  # bends that tell the noise
-_LAG = 2  # levels between the points of a bend, since a filter makes neighbours alike
+_WINDOW, _FEWEST = 300, 3  # bends, or second differences, that tell the noise
 # Gas only makes bends larger, so the noise is read from their lowest fifth. For white noise that
 # ends at a quarter of their deviation, which is √6 times a level's.
 _LOW, _LOW_BEND = 0.2, 0.253 * math.sqrt(6)
-_BAND = 10.0  # deviations of a level by which it must climb
+_BAND = 12.0  # deviations by which a level must climb. A filter may hide half of them from bends.
 _CREEP = 0.1  # bands a level. A slower climb is drift.
 _STEPS = 1.5  # of a sensor's resolution. One step may be the least of drifts.
 
@@ -21,7 +20,7 @@ class Rises:
     """Takes one sensor's levels in order, about a second apart or more."""
 
     def __init__(self) -> None:
-        self._levels: deque[float] = deque(maxlen=2 * _LAG + 1)
+        self._levels: deque[float] = deque(maxlen=3)
         self._bends: deque[float] = deque(maxlen=_WINDOW)
         self._foot = math.inf  # the level from which the present climb counts
         self._step = math.inf
@@ -38,7 +37,7 @@ class Rises:
             self._step = min(self._step, abs(level - levels[-1]) or math.inf)
         levels.append(level)
         if len(levels) == levels.maxlen:
-            self._bends.append(abs(levels[0] - 2 * levels[_LAG] + level))
+            self._bends.append(abs(levels[0] - 2 * levels[1] + level))
         if len(self._bends) < _FEWEST or foot == math.inf:
             self._foot = level
             return None

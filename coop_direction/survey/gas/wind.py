@@ -3,7 +3,6 @@
 import numpy as np
 
 from coop_direction.sensing.sweep import Places
-from coop_direction.survey.ground import Ground, Mask
 from coop_direction.survey.plan import as_places
 from coop_direction.survey.samples import Floats, Samples
 
@@ -39,13 +38,10 @@ class Wind:
         start, end = (np.interp(at, self._times, self._run) for at in (times - travel, times))
         return np.angle((end - start) / self.mean + 1e-3 * self._moment)
 
-    def transects(self, ground: Ground, whole: Mask, scale: float) -> Mask:
-        """Strips across the wind, from the downwind end of the `whole` ground.
+    def transects(self, scale: float, places: Places) -> Floats:
+        """1 on strips across the wind, from the downwind end of all the places, and else 0.
 
         A plume is long, so a swarm meets it on one of these sooner than by covering all ground.
         """
-        if not (self.mean and whole.any()):
-            return whole
-        places: Places = ground.places * (abs(self.mean) / self.mean)
-        upwind = (places.real[whole].max() - places.real) / scale
-        return whole & (upwind % _TRANSECTS_APART < _TRANSECT)
+        downwind = (places * (abs(self.mean) / self.mean)).real / scale
+        return 1.0 * ((downwind.max() - downwind) % _TRANSECTS_APART < _TRANSECT)
