@@ -1,23 +1,10 @@
 """Real TF topics for a test, with tf2_msgs built on the spot where ROS lacks it."""
 
-import ctypes
-import fcntl
-import hashlib
-import importlib.util
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
-import pytest
 from fake_base import set_stamp
 from geometry_msgs.msg import TransformStamped
+from message_packages import messages_of
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scipy.spatial.transform import Rotation
-
-_SOURCES = Path(__file__).parent / "tf_interfaces"
-_INSTALLED = importlib.util.find_spec("tf2_msgs") is not None
 
 
 def link(parent, child, x=0.0, y=0.0, yaw=0.0, roll=0.0):
@@ -33,9 +20,7 @@ class Broadcaster:
     """Make one before starting the nodes that are to listen. `cache` is pytest's fixture."""
 
     def __init__(self, ros, cache):
-        if not _INSTALLED:
-            _load(_built(cache), ros.env)
-        self._ros, self._kind = ros, importlib.import_module("tf2_msgs.msg").TFMessage
+        self._ros, self._kind = ros, messages_of("tf2_msgs", ros, cache).TFMessage
         self.time = 500.0
 
     def fix(self, topic, *links):
@@ -54,35 +39,3 @@ class Broadcaster:
             publisher.publish(self._kind(transforms=links))
 
         return self._ros.node.create_timer(0.05, send)
-
-
-def _built(cache):
-    if not shutil.which("cmake") or not importlib.util.find_spec("ament_package"):
-        pytest.skip("needs program: cmake, with ament_cmake")
-    sources = b"".join(path.read_bytes() for path in sorted(_SOURCES.rglob("*.*")))
-    key = hashlib.sha256(sources + f"{sys.prefix} {sys.version}".encode()).hexdigest()[:12]
-    folder = cache.mkdir(f"tf2_msgs-{key}")
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Parallel tests share the build.
-        if not (folder / "built").exists():
-            prefixes = os.environ.get("AMENT_PREFIX_PATH") if "ROS_DISTRO" in os.environ else None
-            environment = {
-                **os.environ,
-                **dict.fromkeys(["AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH"], prefixes or sys.prefix),
-                "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            }
-            options = ["-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={sys.executable}"]
-            for step in (["-S", _SOURCES, "-B", folder, *options], ["--build", folder, "-j2"]):
-                subprocess.run(["cmake", *step], env=environment, check=True)
-            (folder / "built").touch()
-    return folder
-
-
-def _load(folder, environment):
-    package = str(folder / "rosidl_generator_py")
-    for name, path in (("PYTHONPATH", package), ("LD_LIBRARY_PATH", str(folder))):
-        environment[name] = os.pathsep.join(filter(None, [path, environment.get(name)]))
-    if package not in sys.path:
-        sys.path.append(package)
-        for library in folder.glob("*.so"):  # This process has read LD_LIBRARY_PATH already.
-            ctypes.CDLL(str(library))

@@ -11,7 +11,9 @@ from coop_direction.robot.cues import CueKeeper
 from coop_direction.sensing.slope.parameters import ScalarParameters
 
 
-def listen_for_cues(node: Node, cues: CueKeeper, parameters: ScalarParameters, ticker: Ticker) -> None:
+def listen_for_cues(
+    node: Node, cues: CueKeeper, parameters: ScalarParameters, ticker: Ticker
+) -> None:
     listen_to_scalar(node, parameters, 1, lambda value: cues.sense_scalar(ticker.now(), value))
     ticker.inbox.subscribe(
         node,

@@ -9,7 +9,6 @@ from coop_direction.errors import InputError
 from coop_direction.report.bag_files import storage_files, unpacked, unpacked_message
 from coop_direction.report.progress import LateBar
 
-
 ANY_TYPE = "*"
 
 # Humble's bags do not define their messages. These are the layouts of the usual gas sensor's.

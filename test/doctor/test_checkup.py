@@ -239,7 +239,8 @@ def test_a_scalar_that_needs_motion_is_an_error_only_if_its_robot_cannot_drive(d
     ("offered", "advice"),
     [
         ("sensor_msgs/Illuminance", "Set scalar_type to Illuminance."),
-        ("std_msgs/Int32", "Republish it as one of std_msgs/Float64, std_msgs/Float32, "),
+        ("std_msgs/Int32", "Set scalar_type to std_msgs/Int32.FIELD"),
+        ("olfaction_msgs/GasSensor", "Set scalar_type to GasSensor."),
     ],
 )
 def test_a_scalar_of_another_type_is_named_with_what_to_do(offered, advice):
@@ -250,6 +251,31 @@ def test_a_scalar_of_another_type_is_named_with_what_to_do(offered, advice):
     (found,) = findings(A, B, endpoints=ends, gradient_nodes={"/a": ["/a/gradient"]})
     assert f"/a/driver sends {offered} on /a/light" in found.message
     assert found.advice.startswith(advice)
+
+
+def test_an_anemometer_of_another_type_is_told_what_to_send():
+    ends = [
+        Endpoint("/a/gradient", "/a/wind", "geometry_msgs/Vector3Stamped", False),
+        Endpoint("/a/driver", "/a/wind", "olfaction_msgs/Anemometer", True),
+    ]
+    (found,) = findings(A, B, endpoints=ends, gradient_nodes={"/a": ["/a/gradient"]})
+    assert "points where the air goes" in found.advice
+
+
+@pytest.mark.parametrize(
+    ("samples", "warning", "other", "expected"),
+    [
+        ((5, 9), "", "wind_only", []),
+        ((5, 9), "", "needs_motion", [("unequal_gas", "/b")]),
+        ((5, 5), "", "gas", [("idle_sensor", "/a", "/b")]),
+        ((0, 0), "", "wind_only", [("no_sensor", "/a", "/b")]),
+        ((5, 5), "no scalar", "gas", [("no_sensor", "/a", "/b"), ("node_warning", "/a")]),
+    ],
+)
+def test_a_gas_swarm_is_judged_by_its_samples(samples, warning, other, expected):
+    first, last = (Status(state="gas", readings=count, warning=warning) for count in samples)
+    nodes = [Process("/a", first, last, 0, 4), Process("/b", Status(), Status(state=other), 0, 4)]
+    assert codes(robot("/a", 0, "/b", readings="0"), B, gradients=nodes) == expected
 
 
 def test_several_publishers_of_the_clock_matter_to_the_robots_that_follow_it():

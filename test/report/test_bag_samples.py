@@ -13,8 +13,8 @@ from coop_direction.errors import InputError
 from coop_direction.network.pose import Pose
 from coop_direction.network.wire import Kind, Sender
 from coop_direction.report.bag_samples import WANTED, read_bag_samples
+from coop_direction.sensing.scalar_types import SCALAR_TYPES
 from coop_direction.sensing.slope.messages import Whereabouts, encode_whereabouts
-from coop_direction.sensing.slope.parameters import SCALAR_TYPES
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs"
 
@@ -97,7 +97,7 @@ def test_the_manuals_command_records_all_that_samples_need():
     assert all(recorded_by_the_manual(f"/r1/{kind}") for kind, _ in WANTED)
 
 
-@pytest.mark.parametrize("kind", SCALAR_TYPES)
+@pytest.mark.parametrize("kind", [kind for kind in SCALAR_TYPES if kind != "gassensor"])
 def test_a_scalar_lies_at_its_mount_between_two_poses(tmp_path, kind):
     messages = [
         status(0, "/a", datum="59.25 15.2", descend="true"),

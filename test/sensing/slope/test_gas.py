@@ -135,3 +135,27 @@ def test_absurd_winds_are_dropped_and_counted():
         rig.agent.sense_wind(0.0, felt)
     assert abs(rig.run(3, wind="body").wind_errors).max() < 0.01
     assert rig.agent.gate.dropped["bad_wind"] == 4
+
+
+def test_a_node_with_only_an_anemometer_is_well_until_that_falls_silent():
+    rig = Rig(window=5).run(4, wind="body")
+    status = rig.agent.status(rig.now)
+    assert (status["wind"], status["state"], status.get("warning")) == (
+        "0.60 -0.30",
+        "wind_only",
+        None,
+    )
+    rig.agent.sense_whereabouts(10.0, Whereabouts(Pose(3.0, 0.0, 0.0, 0.0), 0.0, ()))
+    status = rig.agent.status(10.0)
+    assert (status["wind"], status["warning"]) == ("none", "the anemometer has fallen silent")
+
+
+def test_a_gas_sensors_levels_stay_out_of_a_neighbours_slope():
+    def relayed(gas):
+        listener = GradientAgent(SlopeParameters(), "/r1", 8)
+        listener.sense_whereabouts(0.0, Whereabouts(Pose(0.0, 1.0, 0.0, 0.0), 0.0, ("/r0",)))
+        outputs = Rig(gas=gas).run(5, math.sin).outputs
+        listener.hear_sample(0.0, "/r0", [each.sample for each in outputs if each.sample][-1])
+        return listener.tick(0.0).sample is not None
+
+    assert (relayed(False), relayed(True)) == (True, False)

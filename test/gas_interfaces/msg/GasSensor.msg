@@ -1,0 +1,9 @@
+std_msgs/Header header
+uint8 technology
+uint8 manufacturer
+uint8 mpn
+float64 raw
+uint8 raw_units
+float64 raw_air
+float64 calib_a
+float64 calib_b
