@@ -81,8 +81,10 @@
     formation_file: ""
     # While a kept link is taut and λ₂ is below this, slow down, by half at most.
     slow_below_connectivity: 0.1
-    # The message type of `scalar`.
+    # The message type of `scalar`: a short name such as Temperature or GasSensor, or PACKAGE/TYPE.FIELD.
     scalar_type: "float64"
+    # The scalar is a resistance R that falls in gas: use -ln R.
+    resistance: false
     # `odom` plus `origin`, a PoseStamped on `pose`, `tf`, `gps`, or `fixed` at `origin`.
     position_source: "odom"
     # x, y and yaw of this robot's odometry frame in the world. `gps` uses only the yaw.

@@ -162,7 +162,7 @@ def _split(snapshot: Snapshot, parts: list[list[str]]) -> Finding:
 
 
 def _sensors(snapshot: Snapshot, parts: list[list[str]]) -> Iterator[Finding]:
-    blind, idle, waiting, steered, noseless = [], [], [], [], []
+    blind, idle, waiting, steered, noseless = (list[str]() for _ in range(5))
     unmoved = {node.name for node in snapshot.gradients if node.last.state == NEEDS_MOTION}
     for part in parts:
         robots = [snapshot.newest[name] for name in part]

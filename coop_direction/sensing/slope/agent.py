@@ -30,6 +30,7 @@ from coop_direction.sensing.slope.parameters import SlopeParameters
 from coop_direction.sensing.slope.probe import Probe
 from coop_direction.sensing.slope.sampler import Sampler
 from coop_direction.sensing.slope.surface import LEAST_WIDTH, Slope, Surface
+from coop_direction.sensing.slope.wisps import Wisps
 from coop_direction.sensing.wind import Anemometer
 
 NEEDS_MOTION = "needs_motion"
@@ -78,6 +79,7 @@ class GradientAgent:
         sampler = GasSampler if parameters.gas else Sampler
         self._sampler = sampler(parameters, boot, self.gate.dropped)
         self._anemometer = Anemometer(self.gate.dropped)
+        self._wisps = Wisps(parameters.baseline)
         self._mount = complex(*parameters.mount)
         self._pose: Pose | None = None
         self._group = Group(name)
@@ -89,6 +91,9 @@ class GradientAgent:
 
     def sense_scalar(self, now: float, value: float) -> None:
         self._sampler.sense_value(now, value)
+        place = self._sampler.position
+        if not self.parameters.gas and place is not None and abs(value) <= MAX_MAGNITUDE:
+            self._wisps.add(now, value, place)  # before the screen, which sets wisps aside
 
     def sense_wind(self, now: float, felt: complex, in_body: bool = True) -> None:
         """Where the air goes, m/s, as felt on the robot: in the body's frame, or the world's."""
@@ -121,8 +126,13 @@ class GradientAgent:
             self.sense_whereabouts(now, found)
 
     def hear_sample(self, now: float, peer: str, payload: bytes) -> None:
-        samples = self.gate.admit(payload, _SAMPLE, messages.decode_slope_samples, peer)
-        if samples and peer in self.peers:
+        found = self.gate.admit(payload, _SAMPLE, messages.decode_message, peer)
+        if found is None or peer not in self.peers:
+            return
+        head, samples = found
+        if head.wispy:
+            self._wisps.hear_suspicion(now, peer)
+        if not head.gas:  # Those levels lie on no surface.
             self._group.hear(now, samples)
 
     def tick(self, now: float) -> Output:
@@ -142,6 +152,9 @@ class GradientAgent:
             self._sampled_at = now
             samples = {self.name: own, **samples}
         reading = self._fit(now, samples) if samples else None
+        if self._wisps.seen(now):  # The slope of wisps is noise, however clear it seems.
+            return Output(self._message(now, samples), None, 0j)
+        self._readings += reading is not None
         working = now - self._fitted_at <= _PATIENCE * self._gap and self.in_world
         probe = self._probe.velocity(position) if working and position is not None else 0j
         return Output(self._message(now, samples), reading, probe)
@@ -191,8 +204,8 @@ class GradientAgent:
         faulty = self._sampler.fault is not None and not self._wind_only
         faulty |= self.name in self._contrary.names
         shared = ((name, sample) for name, each in samples.items() for sample in each)
-        body = messages.encode_samples(shared, Head(faulty, self.parameters.gas, wind))
-        return self._sender.pack(Kind.SAMPLE, body)
+        head = Head(faulty, self.parameters.gas, wind, self._wisps.suspected(now))
+        return self._sender.pack(Kind.SAMPLE, messages.encode_samples(shared, head))
 
     def _fault(self, now: float) -> str | None:
         parameters, sampler = self.parameters, self._sampler
@@ -204,6 +217,8 @@ class GradientAgent:
             return None
         if now - sampler.value_at > parameters.window:
             return f"no scalar of type {parameters.scalar_type}"
+        if self._wisps.seen(now):
+            return WISPS
         if sampler.fault:
             return sampler.fault
         if names := ", ".join(sorted(self._contrary.names)):
@@ -254,7 +269,6 @@ class GradientAgent:
         self._measured = slope is not None and (self._measured or slope.measured)
         if slope is None or not self._measured or self._pose is None:
             return None
-        self._readings += 1
         turn = 1.0 if self.in_world else cmath.rect(1.0, -self._pose.yaw)
         return Reading(slope.gradient * turn, slope.deviation)
 

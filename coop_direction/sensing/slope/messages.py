@@ -31,7 +31,7 @@ _SAMPLE = struct.Struct("<2I11d")
 _PLAIN = 5  # fields before the points
 _LARGEST = 10 * MAX_MAGNITUDE
 _WHEREABOUTS, _WIND = struct.Struct("<5d"), struct.Struct("<2f")
-_FAULTY, _GAS, _HAS_WIND = 1, 2, 4
+_FAULTY, _GAS, _HAS_WIND, _WISPY = 1, 2, 4, 8
 
 
 class Whereabouts(NamedTuple):
@@ -65,12 +65,14 @@ class Head(NamedTuple):
     """What a gradient node says of its own sensors, ahead of its samples.
 
     The samples of a `gas` sensor lie where they were read, with no allowance for its lag.
-    `wind` is the air's mean velocity over the ground since the last message, m/s.
+    `wind` is the air's mean velocity over the ground since the last message, m/s. A sensor
+    is `wispy` if it is not said to be of gas, but has begun to look so.
     """
 
     faulty: bool = False
     gas: bool = False
     wind: complex | None = None
+    wispy: bool = False
 
 
 PLAIN_HEAD = Head()
@@ -78,8 +80,8 @@ PLAIN_HEAD = Head()
 
 def encode_samples(samples: Iterable[tuple[str, Sample]], head: Head = PLAIN_HEAD) -> bytes:
     """The head, then as many samples as fit, each with its sensor."""
-    faulty, gas, wind = head
-    body = bytes([_FAULTY * faulty | _GAS * gas | _HAS_WIND * (wind is not None)])
+    faulty, gas, wind, wispy = head
+    body = bytes([_FAULTY * faulty | _GAS * gas | _HAS_WIND * (wind is not None) | _WISPY * wispy])
     body += b"" if wind is None else _WIND.pack(wind.real, wind.imag)
     for name, sample in samples:
         parts = (part for point in sample[_PLAIN:] for part in (point.real, point.imag))
@@ -104,10 +106,8 @@ def decode_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
     return tuple(samples)
 
 
-def decode_slope_samples(envelope: Envelope) -> tuple[tuple[str, Sample], ...]:
-    """None of a gas sensor's, whose levels lie on no surface."""
-    samples = decode_samples(envelope)
-    return () if decode_head(envelope).gas else samples
+def decode_message(envelope: Envelope) -> tuple[Head, tuple[tuple[str, Sample], ...]]:
+    return decode_head(envelope), decode_samples(envelope)
 
 
 def decode_head(envelope: Envelope) -> Head:
@@ -117,7 +117,7 @@ def decode_head(envelope: Envelope) -> Head:
 def _read_head(reader: Reader) -> Head:
     flags = reader.take(1)[0]
     wind = complex(*reader.numbers(_WIND)) if flags & _HAS_WIND else None
-    return Head(bool(flags & _FAULTY), bool(flags & _GAS), wind)
+    return Head(bool(flags & _FAULTY), bool(flags & _GAS), wind, bool(flags & _WISPY))
 
 
 def encode_whereabouts(whereabouts: Whereabouts) -> bytes:
