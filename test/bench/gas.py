@@ -7,17 +7,25 @@ The wind blows along the hall at 0.5 m/s, give or take 30 degrees, and the swarm
 13 m from the leak. In `wind` one robot has an anemometer, and in `blind` none has. `plume` is
 `wind` from a start 10 to 16 m straight downwind. In `still` there is an anemometer and no wind.
 `none` has wind and no leak.
+
+`--surge-cast` steers by examples/surge_cast.py, the baseline. It makes no claim, so its run ends
+when a robot comes within 1 m. `--pompy` takes the gas and the wind from pompy: see pompy_field.py.
 """
 
 import argparse
 import cmath
+import contextlib
+import importlib.util
 import json
 import math
 import random
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples"))
 
 from coop_direction.sim.loop import Loop
 from coop_direction.world.roster import Roster
@@ -46,8 +54,20 @@ def scenario(case: str, seed: int, more: dict | None = None) -> Scenario:
     return load_scenario("gas-leak", keys | (more or {}))
 
 
-def run(case: str, seed: int, more: dict | None = None, watch=lambda loop: None) -> dict:
-    began, loop = time.process_time(), Loop(Roster(scenario(case, seed, more)))
+def air(settings: Scenario, pompy: bool) -> contextlib.AbstractContextManager:
+    if not pompy:
+        return contextlib.nullcontext()
+    import pompy_field  # Only here, since the project does not depend on pompy.
+
+    return pompy_field.in_place_of_ours(settings)
+
+
+def run(
+    case: str, seed: int, more: dict | None = None, watch=lambda loop: None, pompy: bool = False
+) -> dict:
+    began, settings = time.process_time(), scenario(case, seed, more)
+    with air(settings, pompy):
+        loop = Loop(Roster(settings))
     world, robot = loop.world, loop.robots[0]
     leak = np.array(loop.roster.scenario.field.sources[0].at[:2])
     shortest = np.hypot(*(world.poses[:, :2] - leak).T) - NEAR
@@ -62,7 +82,7 @@ def run(case: str, seed: int, more: dict | None = None, watch=lambda loop: None)
             result |= {"came": loop.time, "detour": ways.mean() / shortest.min()}
             if robot.parameters.controller:
                 break
-        if finding := robot.surveyor.finding:
+        if not robot.parameters.controller and (finding := robot.surveyor.finding):
             result |= {"miss": math.dist(finding[:2], leak), "radius": finding.radius}
     outcome = world.outcome(loop.observed())
     result |= {"end": loop.time, "state": robot.state.value}
@@ -90,11 +110,11 @@ def tally(case: str, results: list[dict]) -> None:
         print(f"time {np.median(np.where(claimed, column('end'), math.inf)):.0f} s")
 
 
-def plot(case: str, seed: int, more: dict, file: Path) -> None:
+def plot(case: str, seed: int, more: dict, file: Path, pompy: bool = False) -> None:
     from matplotlib.figure import Figure
 
     path = []
-    print(run(case, seed, more, lambda loop: path.append(loop.world.poses[:, :2])))
+    print(run(case, seed, more, lambda loop: path.append(loop.world.poses[:, :2]), pompy))
     field, figure = scenario(case, seed).field, Figure(figsize=(9, 6))
     axes = figure.add_subplot(aspect="equal", xlim=(0, 30), ylim=(0, 20))
     axes.plot(*np.transpose(path, (2, 0, 1)), linewidth=0.8)
@@ -112,15 +132,24 @@ def main() -> None:
     parser.add_argument("last", type=int, nargs="?")
     parser.add_argument("--log", type=Path, help="one line of JSON for each seed")
     parser.add_argument("--plot", type=Path)
+    parser.add_argument("--surge-cast", action="store_true")
+    parser.add_argument("--pompy", action="store_true")
     arguments = parser.parse_args()
-    case, log, more = arguments.case, arguments.log, {}
+    case, log, pompy = arguments.case, arguments.log, arguments.pompy
+    more = {"controller": "surge_cast:SurgeCast"} if arguments.surge_cast else {}
+    if arguments.surge_cast and case in ("blind", "still"):
+        parser.error("surge-cast needs a wind and an anemometer")
+    if pompy and case == "still":
+        parser.error("pompy's air is never still")
+    if pompy and not importlib.util.find_spec("pompy"):
+        parser.error("pompy is not installed: see pompy_field.py")
     if arguments.plot:
-        return plot(case, arguments.first, more, arguments.plot)
+        return plot(case, arguments.first, more, arguments.plot, pompy)
     lines = log.read_text().splitlines() if log and log.exists() else []
     results = {result["seed"]: result for result in map(json.loads, lines)}
     seeds = range(arguments.first, (arguments.last or arguments.first) + 1)
     for seed in (seed for seed in seeds if seed not in results):
-        results[seed] = run(case, seed, more)
+        results[seed] = run(case, seed, more, pompy=pompy)
         if log:
             with log.open("a") as file:
                 file.write(json.dumps(results[seed]) + "\n")
