@@ -125,6 +125,7 @@ def locate(
     gradient: Sequence[str] = (),
     calibrated: bool = False,
     descend: bool = False,
+    gas: bool = False,
     swarm: str | None = None,
 ) -> Location:
     """Where the source is, as `coop-direction locate` says. Writes no file.
@@ -145,7 +146,7 @@ def locate(
         raise InputError("values, ids and times go only with an array of places")
     else:
         log = read_samples(Path(samples), named, swarm) if filed else samples
-    return locate_in(log, samples if filed else "samples", calibrated, descend)
+    return locate_in(log, samples if filed else "samples", calibrated, descend, gas)
 
 
 def sweep(

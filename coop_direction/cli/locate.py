@@ -24,6 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--calibrated", action="store_true", help="the sensors agree; otherwise each has an offset"
     )
     parser.add_argument("--descend", action="store_true", help="look for the lowest place")
+    parser.add_argument(
+        "--gas",
+        action="store_true",
+        help="the values are gas sensors' levels, or with --descend their resistances; needs time",
+    )
     parser.add_argument("--swarm", metavar="NAME", help="which one, if a bag holds several")
     parser.add_argument(
         "--out",
@@ -44,7 +49,7 @@ def execute(arguments: argparse.Namespace) -> int:
     default = source / "map.png" if source.is_dir() else Path(f"{source.stem}-map.png")
     target = choose("out", arguments.out, default)
     log = read_samples(source, named, arguments.swarm)
-    location = locate_in(log, source, arguments.calibrated, arguments.descend)
+    location = locate_in(log, source, arguments.calibrated, arguments.descend, arguments.gas)
     for note in location.notes:
         print(note, file=sys.stderr)
     drawn = publish(functools.partial(draw, location), target, arguments.force)

@@ -120,6 +120,7 @@ def read_bag_samples(path: Path, swarm: str | None = None) -> SampleLog:
         datums.pop() if len(datums) == 1 else None,
         calibrated=all(robot.said.get("calibrated") == "true" for robot in chosen),
         descend=all(robot.said.get("descend") == "true" for robot in chosen),
+        gas=any(robot.said.get("gas") == "true" for robot in chosen),
         notes=tuple(notes),
     )
 

@@ -10,9 +10,10 @@ from scipy.spatial import cKDTree
 
 from coop_direction.errors import InputError
 from coop_direction.sensing.slope.messages import PERIOD
+from coop_direction.survey.gas.locate import locate_gas
 from coop_direction.survey.locate import locate
 from coop_direction.survey.logbook import Logbook, covers, unpack
-from coop_direction.survey.messages import SAMPLE
+from coop_direction.survey.messages import MEASURE, SAMPLE, Measure
 from coop_direction.survey.plan import SWATH
 from coop_direction.survey.samples import Floats
 
@@ -74,11 +75,11 @@ def measured_map(entries: Entries, ground: Tiles, swath: float) -> tuple[Tiles, 
 
     It may take a second. High is toward the source, also for a swarm that descends.
     """
-    if not entries:
+    if all(packed[MEASURE] == Measure.WIND for _, packed in entries):
         return None
-    samples, _ = unpack(list(entries), PERIOD)
+    samples, sensors = unpack(list(entries), PERIOD)
     try:
-        survey = locate(samples)
+        survey = locate_gas(samples) if sensors.gas else locate(samples)
     except (InputError, np.linalg.LinAlgError):
         return None
     distances = cKDTree(samples.place).query(ground.centers)[0]

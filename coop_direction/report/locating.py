@@ -9,6 +9,7 @@ import numpy as np
 
 from coop_direction.errors import InputError
 from coop_direction.report.recordings import find_recording, recorded_samples
+from coop_direction.survey.gas.locate import locate_gas, rises_of
 from coop_direction.survey.locate import Survey, locate
 from coop_direction.survey.samples import Finding, Floats, Samples
 from coop_direction.world.coordinates import Datum, in_degrees
@@ -24,6 +25,7 @@ class Location:
     samples: Samples  # those that were used
     datum: Datum | None
     notes: tuple[str, ...]
+    gas: bool = False  # whether the map is of the sensors' rises
 
     @property
     def finding(self) -> Finding:
@@ -58,12 +60,15 @@ def read_samples(path: Path, named: Mapping[str, str], swarm: str | None = None)
 
 
 def locate_in(
-    log: SampleLog, source: object, calibrated: bool = False, descend: bool = False
+    log: SampleLog, source: object, calibrated: bool = False, descend: bool = False, gas: bool = False
 ) -> Location:
     """`source` names the samples in an error. What the log says of itself needs no repeating."""
     values, notes = _values(log, source), list(log.notes)
+    gas = gas or log.gas
+    if gas and (values.shape[1] > 1 or not np.isfinite(log.times).any()):
+        raise InputError(f"{source}: gas is found by where a level rises, which needs a time and a scalar value for each sample")
     times = log.times if np.isfinite(log.times).any() else np.zeros(len(log))
-    sensors = log.sensors * (not (calibrated or log.calibrated))
+    sensors = log.sensors * (gas or not (calibrated or log.calibrated))
     samples = Samples(sensors, times, log.places[:, :2], values, np.ones(len(log)))
     whole = np.isfinite(times + samples.place.sum(axis=1) + values.sum(axis=1))
     if len(log) and not whole.any():
@@ -74,10 +79,20 @@ def locate_in(
         notes.append(f"Left out {lacking}, for want of a time, a place or a {kind}.")
     samples = samples.where(whole)
     try:
-        survey = locate(samples, descend or log.descend)
+        if gas:
+            survey = locate_gas(rises_of(_of_resistances(samples) if descend else samples))
+        else:
+            survey = locate(samples, descend or log.descend)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    return Location(survey, samples, log.datum, tuple(notes))
+    return Location(survey, samples, log.datum, tuple(notes), gas)
+
+
+def _of_resistances(samples: Samples) -> Samples:
+    """Gas multiplies a metal-oxide sensor's conductance, so its logarithm is the level."""
+    if samples.value.min(initial=1.0) <= 0:
+        raise InputError("with gas, values that descend are resistances, which must be above 0")
+    return samples._replace(value=-np.log(samples.value))
 
 
 def _values(log: SampleLog, source: object) -> Floats:

@@ -31,6 +31,7 @@ from coop_direction.world.sample_log import LEADING, SampleLog, SampleWriter, st
 
 FORMAT = "coop-direction run"
 FORMAT_VERSION = 3
+_FLAGS = ("calibrated", "descend", "gas")  # of a `SampleLog`, in its order
 UNFINISHED = "The run did not finish. This is what it recorded."
 MAX_BYTES = 2_000_000_000
 # Unchanged keys cost no bytes, so the file's size does not bound the work of a report.
@@ -164,7 +165,7 @@ def _plain(value: Floats) -> Any:
 
 def _described(samples: SampleLog) -> dict[str, Any]:
     columns = [*LEADING, *samples.columns]
-    return {"columns": columns, "calibrated": samples.calibrated, "descend": samples.descend}
+    return {"columns": columns} | {flag: getattr(samples, flag) for flag in _FLAGS}
 
 
 def _empty_log(described: Mapping[str, Any], record: Record) -> SampleLog:
@@ -172,7 +173,7 @@ def _empty_log(described: Mapping[str, Any], record: Record) -> SampleLog:
     leading, values = columns[: len(LEADING)], columns[len(LEADING) :]
     if leading != LEADING or not values or not all(name.isidentifier() for name in values):
         raise ValueError(f"the samples' columns must be {', '.join(LEADING)} and the values")
-    flags = bool(described["calibrated"]), bool(described["descend"])
+    flags = [bool(described.get(flag)) for flag in _FLAGS]
     return SampleLog(record.ids, values, stored_rows(b"", len(values)), record.datum, *flags)
 
 

@@ -43,6 +43,7 @@ def compose(location: Location) -> Figure:
     shaded = axes.contourf(xs, ys, heights, 14, cmap=_SHADES)
     scalar = location.samples.value.shape[1] == 1
     label = "the value" if scalar else "the gradients' field, up to a constant"
+    label = "the sensors' mean rise" if location.gas else label
     figure.colorbar(shaded, ax=axes, label=label, fraction=0.04, pad=0.03)
     size = 5 if len(distinct) < 500 else 1.5
     axes.plot(*places[distinct].T, ".", color=INK, ms=size, mew=0, label=f"{len(places):,} samples")

@@ -1,6 +1,8 @@
 """Where the source is, from samples alone: the highest place of the ground that they cover."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,20 +21,15 @@ _GRID = 17
 
 
 class Survey(NamedTuple):
-    """`finding` is always the best place, and `found` says whether it is a claim."""
+    """`finding` is always the best place, and `found` says whether it is a claim.
+
+    `heights` gives the map's mean and deviation at places (n, 2), in the values' units.
+    The map of gradients is in their units times metres, and its level means nothing.
+    """
 
     finding: Finding
     found: bool
-    chart: Map
-    sign: float
-
-    def heights(self, places: Floats) -> tuple[Floats, Floats]:
-        """The map's mean and deviation at places (n, 2), in the values' units.
-
-        The map of gradients is in their units times metres, and its level means nothing.
-        """
-        mean, deviation = self.chart.heights(places)
-        return self.sign * mean, deviation
+    heights: Callable[[Floats], tuple[Floats, Floats]]
 
 
 def locate(samples: Samples, descend: bool = False) -> Survey:
@@ -41,13 +38,8 @@ def locate(samples: Samples, descend: bool = False) -> Survey:
     sign = -1.0 if descend else 1.0
     samples = samples._replace(value=sign * samples.value)
     low, high = samples.place.min(axis=0), samples.place.max(axis=0)
-    extent = math.hypot(*(high - low))
-    scale, moment = extent / _SCALES, float(np.ptp(samples.time)) / _MOMENTS or 1.0
-    _, distinct = np.unique(np.round((samples.place - low) / scale * 8) @ (1, 1j), True)
-    measured = samples.place[distinct]
-    tree = cKDTree(measured)
-    # Static sensors may stand much further apart than a robot's samples lie.
-    reach = max(scale / 2, float(np.median(tree.query(measured, k=2)[0][:, 1])))
+    scale, measured, reach = spread_of(samples.place)
+    moment, tree = float(np.ptp(samples.time)) / _MOMENTS or 1.0, cKDTree(measured)
     grid = np.linspace(low - reach / 2, high + reach / 2, _GRID).T
     wide = np.reshape(np.meshgrid(*grid), (2, -1)).T
     focus = (low + high) / 2
@@ -58,7 +50,22 @@ def locate(samples: Samples, descend: bool = False) -> Survey:
         top = summit(chart, places[tree.query(places)[0] <= reach], measured, scale)
         focus = top.center
     found = top.proven and top.finding.radius < scale
-    return Survey(top.finding, found, chart, sign)
+    return Survey(top.finding, found, functools.partial(_heights, chart, sign))
+
+
+def spread_of(places: Floats) -> tuple[float, Floats, float]:
+    """A length to work in, the places less near repeats, and how far each of those reaches."""
+    scale = math.hypot(*np.ptp(places, axis=0)) / _SCALES
+    _, distinct = np.unique(np.round((places - places.min(axis=0)) / scale * 8) @ (1, 1j), True)
+    measured = places[distinct]
+    # Static sensors may stand much further apart than a robot's samples lie.
+    gap = float(np.median(cKDTree(measured).query(measured, k=2)[0][:, 1]))
+    return scale, measured, max(scale / 2, gap)
+
+
+def _heights(chart: Map, sign: float, places: Floats) -> tuple[Floats, Floats]:
+    mean, deviation = chart.heights(places)
+    return sign * mean, deviation
 
 
 def _check(samples: Samples) -> None:

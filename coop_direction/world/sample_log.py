@@ -30,6 +30,7 @@ class SampleLog:
     datum: Datum | None = None
     calibrated: bool = False  # whether the sensors were said to agree
     descend: bool = False  # whether the swarm looked for a hollow
+    gas: bool = False  # whether the values are the levels of gas sensors
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:

@@ -19,6 +19,7 @@ def empty_log(roster: Roster) -> SampleLog:
         _datum(roster),
         calibrated=scenario.scalar and scenario.gradient_parameters().calibrated,
         descend=scenario.robot_parameters().descend,
+        gas=scenario.scalar and scenario.gradient_parameters().gas,
     )
 
 

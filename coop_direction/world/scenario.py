@@ -24,6 +24,7 @@ from coop_direction.world.schedule import MAX_ORDERS, ScheduledOrder
 FORMAT_VERSION = 1
 MAX_ROBOTS = 100_000
 GRAPHS = ("complete", "star", "line", "lollipop", "ring", "random")
+_PLAIN_SCALAR = {"scalar_type": "float64", "resistance": False}  # as the world publishes it
 
 
 def _for_every_robot(parameter: str) -> Any:
@@ -295,7 +296,7 @@ class Scenario(Settings):
         values |= {"odometry_error": usual} | self._merged("robot", RobotParameters, fixed)
         if (period := 1 / min(self.rate, self.position_rate or self.rate)) > 0.2:
             values.setdefault("position_timeout", 2.5 * period)
-        return RobotParameters.load({**values, "scalar_type": "float64"})
+        return RobotParameters.load(values | _PLAIN_SCALAR)
 
     def eigen_parameters(self) -> EigenParameters:
         """What every eigen node of this scenario is started with."""
@@ -305,7 +306,7 @@ class Scenario(Settings):
         """What every gradient node is started with. Its keys go under `robot`."""
         told = {"delay": statistics.fmean(self.response_time or (0.0,)), "gas": self.turbulent}
         given = self._merged("robot", SlopeParameters, {})
-        return SlopeParameters.load({**told, **given, **self._radio(), "scalar_type": "float64"})
+        return SlopeParameters.load(told | given | self._radio() | _PLAIN_SCALAR)
 
     def _radio(self) -> dict[str, Any]:
         robot = self.robot_parameters()

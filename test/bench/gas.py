@@ -47,7 +47,7 @@ def scenario(case: str, seed: int, more: dict | None = None) -> Scenario:
         if start.real >= 3 and 3 <= start.imag <= 17:
             break
     wind = 0.5 * downwind * (case != "still")
-    source = {"at": [leak.real, leak.imag]} | ({"until": 0} if case == "none" else {})
+    source = {"at": [leak.real, leak.imag]} | ({"strength": 1e-9} if case == "none" else {})
     field = {"kind": "turbulent", "wind": [wind.real, wind.imag], "sources": [source]}
     keys = {"seed": seed, "center": [start.real, start.imag], "field": field}
     keys |= {"anemometers": [] if case == "blind" else [0]}

@@ -35,7 +35,6 @@ from coop_direction.survey.plan import (
 from coop_direction.survey.samples import Finding, Floats, Samples
 
 _LAPSE = 60.0  # moments without gas, after which a lead is given up and a finding is checked
-_PROOF = 8.0  # log odds
 _SURE, _STILL_SURE = 0.33, 0.6  # the radius that makes a claim, and that keeps one
 _CLOSE_IN, _LEAVE = 0.35, 0.7  # shares of the chances on fresh ground
 _DWELL = 60.0  # moments
@@ -150,7 +149,7 @@ def _outlook(last: Plan | None, plume: Plume, samples: Samples, scale: float) ->
     if last and abs(last.center - plume.center) < _SURE * scale / 2:
         before = last.outlook
     limit = _STILL_SURE if before >= Outlook.FOUND else _SURE
-    if plume.evidence < _PROOF or plume.finding.radius > limit * scale:
+    if not plume.is_proven or plume.finding.radius > limit * scale:
         return Outlook.UNSURE
     if before >= Outlook.FOUND:
         return Outlook.FOUND

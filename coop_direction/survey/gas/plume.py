@@ -34,6 +34,7 @@ _WISP = 1.5  # samples that rise together, and so count as one
 _MOST_WISPS = 40.0  # A plume's swings are slow, so more wisps than this tell little more.
 _ROOT = 0.75  # Rises span decades, and this power of them scatters about as counts do.
 _SWING = 0.3  # rad of wind within which samples share a cell
+_PROOF = 8.0
 _CAUTION = 0.06  # added to a radius, for what no cone describes
 
 
@@ -54,6 +55,10 @@ class Plume(NamedTuple):
     @property
     def center(self) -> complex:
         return complex(*self.finding[:2])
+
+    @property
+    def is_proven(self) -> bool:
+        return self.evidence > _PROOF
 
     def density(self, places: Places) -> Floats:
         """The chance for each m²."""
