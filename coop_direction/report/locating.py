@@ -60,13 +60,19 @@ def read_samples(path: Path, named: Mapping[str, str], swarm: str | None = None)
 
 
 def locate_in(
-    log: SampleLog, source: object, calibrated: bool = False, descend: bool = False, gas: bool = False
+    log: SampleLog,
+    source: object,
+    calibrated: bool = False,
+    descend: bool = False,
+    gas: bool = False,
 ) -> Location:
     """`source` names the samples in an error. What the log says of itself needs no repeating."""
     values, notes = _values(log, source), list(log.notes)
     gas = gas or log.gas
     if gas and (values.shape[1] > 1 or not np.isfinite(log.times).any()):
-        raise InputError(f"{source}: gas is found by where a level rises, which needs a time and a scalar value for each sample")
+        raise InputError(
+            f"{source}: gas is found by where a level rises, which needs a time and a scalar value for each sample"
+        )
     times = log.times if np.isfinite(log.times).any() else np.zeros(len(log))
     sensors = log.sensors * (gas or not (calibrated or log.calibrated))
     samples = Samples(sensors, times, log.places[:, :2], values, np.ones(len(log)))

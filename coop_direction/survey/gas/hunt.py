@@ -37,6 +37,7 @@ from coop_direction.survey.samples import Finding, Floats, Samples
 _LAPSE = 60.0  # moments without gas, after which a lead is given up and a finding is checked
 _SURE, _STILL_SURE = 0.33, 0.6  # the radius that makes a claim, and that keeps one
 _CLOSE_IN, _LEAVE = 0.35, 0.7  # shares of the chances on fresh ground
+_SURGE = 12.0  # moments after a wisp for which the swarm goes straight up a known wind
 _DWELL = 60.0  # moments
 _NEAR = 0.45  # A goal that is no further off is gone round.
 _ORBIT = 0.25
@@ -88,7 +89,7 @@ def hunt(
     chances = plume.chances * (_prior(ground, scale, plume.places) == 1)
     fresh = cKDTree(samples.place).query(as_pairs(plume.places))[0] > SWATH * scale
     if chances @ fresh > _patience(last, plan.tour, terms) * chances.sum():
-        if tour and not tour.done:
+        if tour and not tour.done and not (wind.mean and quiet < _SURGE):
             return plan, plume.density
         chances = chances * fresh
     aim = _within(ground, _likeliest(plume.places, chances, last, here, scale), scale)

@@ -56,7 +56,7 @@ def locate_gas(rises: Samples) -> Survey:
     scale, tree = max(scale, reach), cKDTree(measured)
 
     def prior(places: Places) -> Floats:
-        return np.maximum(tree.query(as_pairs(places))[0] / reach, 1.0) ** -_FADING
+        return np.maximum(tree.query(as_pairs(places))[0] / reach * 2, 1.0) ** -_FADING
 
     focus = plumes.strongest(rises)
     for _ in range(_PASSES):

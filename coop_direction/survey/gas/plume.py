@@ -30,9 +30,10 @@ _THINNING = np.array([0.3, 0.8, 1.6, 3.0])  # powers of the distance
 _BLUR, _CORE = 0.03, 0.12  # how far a sample's place may be off, and the size of the densest gas
 _ASTRAY = 0.004  # the share of a cone's gas that is found outside it
 _VANE, _WRONG_VANE = 0.22, 0.002  # rad by which an anemometer is off, and the odds that it is more
+_WITHIN = 3.0  # the power by which a source is less likely, if it must be that much stronger
 _WISP = 1.5  # samples that rise together, and so count as one
 _MOST_WISPS = 40.0  # A plume's swings are slow, so more wisps than this tell little more.
-_ROOT = 0.75  # Rises span decades, and this power of them scatters about as counts do.
+_POWERS = (3.0, 2.0, 1.5, 1.0, 0.75)
 _SWING = 0.3  # rad of wind within which samples share a cell
 _PROOF = 8.0
 _CAUTION = 0.06  # added to a radius, for what no cone describes
@@ -84,14 +85,15 @@ def fit(
 ) -> Plume:
     """Some sample must have risen. `prior` weighs the ground. Detail counts at `focus`."""
     offsets = (as_places(samples.place) - focus) / scale
-    gas = (samples.value[:, 0] / samples.value.max()) ** _ROOT
+    gas = _weighed(samples.value[:, 0])
     cells = _pool(offsets, wind.swings(samples.time, np.abs(offsets) * scale), gas)
     places, areas = _sunflower()
     heading = cmath.rect(1.0, cmath.phase(wind.mean))
-    fits = _fits(cells._replace(places=cells.places / heading), places / heading)
+    fits, within = _fits(cells._replace(places=cells.places / heading), places / heading)
     weights = areas * prior(focus + scale * places) / (1 + np.abs(places))
-    odds = _wisps(gas, cells, float(fits.max())) * fits + _cone_prior(wind)
-    odds += np.log(weights / weights.sum())[:, None, None, None]
+    # The shares alone would let a source anywhere explain all the gas as its strays.
+    odds = (np.log(weights)[:, None, None] + _WITHIN * within)[..., None] + _cone_prior(wind)
+    odds += _wisps(gas, cells, float(fits.max())) * fits - logsumexp(odds)
     evidence = float(logsumexp(odds))
     chances = np.exp(odds - evidence)
     cones = chances.sum(axis=(0, 3))[:, :-1].sum(axis=1) @ np.exp(1j * _BEARINGS) * heading
@@ -101,6 +103,23 @@ def fit(
     finding = Finding(center.real, center.imag, scale * radius)
     downwind = complex(cones / abs(cones)) if abs(cones) > 1 / 2 else 0j
     return Plume(finding, focus + scale * places, areas * scale**2, chances, downwind, evidence)
+
+
+def _weighed(rises: Floats) -> Floats:
+    """The highest power of the rises that still leaves plenty of them with a say.
+
+    Only fresh gas rises steeply, so strong rises tell most of the source. But they are few.
+    """
+    for power in _POWERS:
+        gas = (rises / rises.max()) ** power
+        if _count(gas) > 2 * _MOST_WISPS:
+            break
+    return gas
+
+
+def _count(gas: Floats) -> float:
+    """Kish's effective number, in wisps."""
+    return float(gas.sum() ** 2 / (gas @ gas)) / _WISP
 
 
 def _pool(offsets: Places, swings: Floats, gas: Floats) -> _Cells:
@@ -119,9 +138,10 @@ def _sunflower() -> tuple[Places, Floats]:
     return places, math.pi * np.gradient(squares)
 
 
-def _fits(cells: _Cells, places: Places) -> Floats:
+def _fits(cells: _Cells, places: Places) -> tuple[Floats, Floats]:
     """The log likelihood of one wisp, by place, bearing, width and thinning. Alike anywhere is 0.
 
+    Also how far the gas lies within each cone, as a logarithm that is 0 on its axis.
     A cone is a factor for the angle times one for the distance, so matrix products do the sums.
     """
     ways = ((cells.places - places[:, None]) * np.exp(-1j * cells.swings)).astype(np.complex64)
@@ -132,18 +152,19 @@ def _fits(cells: _Cells, places: Places) -> Floats:
     exposed = np.exp(log_thinning) * cells.exposures.astype(np.float32)[:, None]
     shares = cells.shares[hit].astype(np.float32)
     fits = np.empty((len(places), len(_BEARINGS), len(_WIDTHS), len(_THINNING)))
+    within = np.empty(fits.shape[:-1])
     for index, width in enumerate(_WIDTHS.tolist()):
         cones = 1 / (1 + detours / (2 * (width * reach + _BLUR))[:, None])
         cones *= cones
         cones += _ASTRAY
-        fits[:, :, index] = (np.log(cones[..., hit]) @ shares)[..., None] - np.log(cones @ exposed)
-    return fits + (shares @ log_thinning[:, hit])[:, None, None]
+        within[:, :, index] = np.log(cones[..., hit]) @ shares
+        fits[:, :, index] = within[:, :, index, None] - np.log(cones @ exposed)
+    return fits + (shares @ log_thinning[:, hit])[:, None, None], within
 
 
 def _wisps(gas: Floats, cells: _Cells, best: float) -> float:
     """How many independent wisps the rises are worth: fewer if even the best cone fits badly."""
-    count = float(gas.sum() ** 2 / (gas @ gas)) / _WISP
-    hit = cells.shares > 0
+    count, hit = _count(gas), cells.shares > 0
     misfit = cells.shares[hit] @ np.log(cells.shares[hit] / cells.exposures[hit]) - best
     return min(count / (1 + count / _MOST_WISPS), len(hit) / max(2 * misfit, 1e-9))
 
