@@ -71,7 +71,8 @@ def locate_in(
     gas = gas or log.gas
     if gas and (values.shape[1] > 1 or not np.isfinite(log.times).any()):
         raise InputError(
-            f"{source}: gas is found by where a level rises, which needs a time and a scalar value for each sample"
+            f"{source}: gas is found by where a level rises, so each sample needs a time "
+            "and a scalar value"
         )
     times = log.times if np.isfinite(log.times).any() else np.zeros(len(log))
     sensors = log.sensors * (gas or not (calibrated or log.calibrated))

@@ -1,8 +1,9 @@
 """Makes a swarm's next plan from the rises of its gas sensors.
 
-It goes to where the source is likeliest, for the way there. With a wind that is up the plume. Clean
-air moves those chances on, so a lost plume needs no rule of its own. Once the source is near, the
-swarm turns about it until the samples show it. Lengths are in link radii.
+While the source is likelier on fresh ground, the swarm goes up the wind if it is in gas, and else
+sweeps the likely ground abreast. Clean air moves the chances on, so a lost plume needs no rule of
+its own. Then the swarm turns about the likeliest place until the samples show a source there.
+Lengths are in link radii.
 """
 
 import cmath
@@ -16,6 +17,7 @@ from coop_direction.sensing.sweep import Places
 from coop_direction.survey.gas import plume as plumes
 from coop_direction.survey.gas.plume import Plume
 from coop_direction.survey.gas.proof import is_shown
+from coop_direction.survey.gas.shadow import Shadow
 from coop_direction.survey.gas.wind import Wind
 from coop_direction.survey.ground import Ground
 from coop_direction.survey.plan import (
@@ -34,16 +36,16 @@ from coop_direction.survey.plan import (
 )
 from coop_direction.survey.samples import Finding, Floats, Samples
 
+_SURGE = 12.0  # moments after a wisp, for which the swarm goes straight up a known wind
 _LAPSE = 60.0  # moments without gas, after which a lead is given up and a finding is checked
-_SURE, _STILL_SURE = 0.33, 0.6  # the radius that makes a claim, and that keeps one
+_DWELL = 60.0  # moments about one place, over which fresh ground gains on it
 _CLOSE_IN, _LEAVE = 0.35, 0.7  # shares of the chances on fresh ground
-_SURGE = 12.0  # moments after a wisp for which the swarm goes straight up a known wind
-_DWELL = 60.0  # moments
+_SURE = 0.3  # the radius that makes a claim
+_REFUTED = 0.003  # the chance within a finding's radius, below which it is doubted
 _NEAR = 0.45  # A goal that is no further off is gone round.
-_ORBIT = 0.25
+_ORBIT, _NEXT_BEARING = 0.25, 0.3 * math.tau  # Ten legs pass before a place comes again.
 _BASIN = 0.5  # the ground that a swarm learns of at a goal
 _BEYOND = 0.05  # the odds of a source where no robot can go, against one where they can
-_SHADOW = math.radians(50)  # to either side of a plume's axis
 
 
 def hunt(
@@ -56,82 +58,99 @@ def hunt(
 ) -> tuple[Plan, Odds | None]:
     """The plan, and the odds that a tour should go by."""
     now, here, scale = sensors.time, sensors.middle, terms.scale
-    wind, withdrawn = Wind(sensors.wind, now, terms.moment), last.withdrawn if last else NEVER
-    top = last.top if last else Finding(here.real, here.imag, scale)
-    plan = Plan(Outlook.FLAT, now, here, here, now, top, withdrawn, tour=tour, gas=True)
-    across = functools.partial(wind.transects, scale) if wind.mean else None
-    samples = samples.where(samples.time > withdrawn)
-    shadows = [_Shadow(finding, samples, wind, scale) for finding in remit.kept]
+    blank = Plan(Outlook.FLAT, now, here, here, now, Finding(here.real, here.imag, scale), gas=True)
+    last = last or blank
+    plan = blank._replace(
+        top=last.top, withdrawn=last.withdrawn, tour=_dwelt(last, tour, now, terms)
+    )
+    wind = Wind(sensors.wind, now, terms.moment)
+    samples = samples.where(samples.time > last.withdrawn)
+    shadows = [Shadow(finding, samples, wind.mean, scale) for finding in remit.kept]
     for shadow in shadows:
         samples = samples.where(~shadow.holds(as_places(samples.place)))
-    risen = samples.time[samples.value[:, 0] > 0]
-    quiet = (now - risen.max(initial=NEVER)) / terms.moment
-    if last and last.finding and quiet > 2 * _LAPSE:
-        return plan._replace(withdrawn=now), across
-    if not len(risen):
-        return plan, across
+    smelt = samples.time[samples.value[:, 0] > 0].max(initial=NEVER)
     ground = terms.scope.grounds(tour.origin, remit.seen)[1] if terms.scope and tour else None
-    focus = last.center if last and last.outlook >= Outlook.UNSURE else plumes.strongest(samples)
-    plume = plumes.fit(samples, wind, focus, scale, functools.partial(_prior, ground, scale))
-    if any(shadow.holds(np.array([plume.center])).item() for shadow in shadows):
-        return plan, across
-    finding = plume.finding._replace(radius=math.hypot(plume.finding.radius, sensors.error))
-    outlook = _outlook(last, plume, samples, scale)
-    if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
-        return last._replace(outlook=Outlook.DOUBTED, time=now, middle=here, tour=tour), None
-    plan = plan._replace(top=finding, tour=tour and _dwelt(last, tour, now, terms))
-    if outlook is Outlook.FOUND and quiet < _LAPSE:
-        return plan._replace(outlook=outlook, goal=plan.center), None
-    if outlook >= Outlook.SURE:
-        return _round(plan.center, plan._replace(outlook=outlook), last, terms), None
-    if quiet > _LAPSE:
+    ground, plume = ground if ground and ground.free.any() else None, None
+    if smelt > NEVER:
+        focus = last.center if last.outlook >= Outlook.UNSURE else plumes.strongest(samples)
+        plume = plumes.fit(samples, wind, focus, scale, functools.partial(_prior, ground, scale))
+    if last.finding:
+        return _watched(last, plan, plume, smelt, sensors.error, terms), None
+    if plume is None or any(shadow.holds(np.array([plume.center])).item() for shadow in shadows):
+        return plan, functools.partial(wind.transects, scale) if wind.mean else None
+    plan = plan._replace(top=_widened(plume.finding, sensors.error))
+    if now - smelt > _LAPSE * terms.moment:
         return plan, plume.density
+    if plume.is_proven and plume.finding.radius < _SURE * scale and is_shown(plume, samples, scale):
+        if last.outlook is Outlook.SURE and abs(last.center - plan.center) < _SURE * scale / 2:
+            deadline = smelt + _LAPSE * terms.moment
+            return plan._replace(outlook=Outlook.FOUND, goal=plan.center, deadline=deadline), None
+        return plan._replace(outlook=Outlook.SURE, goal=_round(plan.center, now, terms)), None
     chances = plume.chances * (_prior(ground, scale, plume.places) == 1)
     fresh = cKDTree(samples.place).query(as_pairs(plume.places))[0] > SWATH * scale
-    if chances @ fresh > _patience(last, plan.tour, terms) * chances.sum():
-        if tour and not tour.done and not (wind.mean and quiet < _SURGE):
-            return plan, plume.density
-        chances = chances * fresh
-    aim = _within(ground, _likeliest(plume.places, chances, last, here, scale), scale)
-    if abs(aim - here) > _NEAR * scale:
+    if chances @ fresh <= _patience(last, plan.tour, terms) * chances.sum():
+        aim = _likeliest(plume.places, chances, last, here, scale)
+    elif wind.mean and now - smelt < _SURGE * terms.moment:
+        ways = plume.places - here
+        aim = here + cmath.rect(
+            scale, np.angle(chances * fresh @ (ways / (abs(ways) + scale) ** 2))
+        )
+    elif tour and not tour.done:
+        return plan, plume.density
+    else:
+        aim = _likeliest(plume.places, chances * fresh, last, here, scale)
+    if abs((aim := _within(ground, aim, scale)) - here) > _NEAR * scale:
         return plan._replace(outlook=Outlook.UPHILL, goal=aim), None
-    return _round(aim, plan._replace(outlook=outlook), last, terms), None
+    return plan._replace(outlook=Outlook.UNSURE, goal=_round(aim, now, terms)), None
 
 
-def _dwelt(last: Plan | None, tour: Tour, now: float, terms: Terms) -> Tour:
-    """The time spent turning about a place, which is forgotten again on the way."""
-    elapsed = now - last.time if last else 0.0
-    if last and last.outlook is Outlook.UNSURE:
-        return tour._replace(dwelt=tour.dwelt + elapsed)
-    return tour._replace(dwelt=tour.dwelt * math.exp(-elapsed / (_DWELL * terms.moment)))
+def _watched(
+    last: Plan, plan: Plan, plume: Plume | None, smelt: float, error: float, terms: Terms
+) -> Plan:
+    """Sensors that stand still say little of the place, so a finding yields only to a better one.
+
+    They may also stand where no gas comes, so they look about before they say that it has ceased.
+    """
+    now, lapse = plan.time, _LAPSE * terms.moment
+    was_away = abs(last.middle - last.center) > _BASIN * terms.scale
+    deadline = max(last.deadline, (now if was_away else smelt) + lapse)
+    plan = plan._replace(outlook=Outlook.FOUND, deadline=deadline)
+    if now > deadline + lapse:
+        return plan._replace(outlook=Outlook.FLAT, withdrawn=now)
+    if plume and plume.chances @ (abs(plume.places - last.center) < last.top.radius) < _REFUTED:
+        if last.outlook is Outlook.DOUBTED:
+            return plan._replace(outlook=Outlook.FLAT)
+        plan = plan._replace(outlook=Outlook.DOUBTED)
+    elif plume and (top := _widened(plume.finding, error)).radius < last.top.radius:
+        is_moving = not last.rests or abs(last.goal - last.middle) > REACHED * terms.scale
+        plan = plan._replace(top=top) if is_moving else plan
+    return plan._replace(goal=_round(plan.center, now, terms) if now > deadline else plan.center)
 
 
-def _patience(last: Plan | None, tour: Tour | None, terms: Terms) -> float:
+def _widened(finding: Finding, error: float) -> Finding:
+    return finding._replace(radius=math.hypot(finding.radius, error))
+
+
+def _dwelt(last: Plan, tour: Tour | None, now: float, terms: Terms) -> Tour | None:
+    """With the time spent turning about a place, which is forgotten again on the way."""
+    if tour is None:
+        return None
+    if last.outlook is Outlook.UNSURE:
+        return tour._replace(dwelt=tour.dwelt + now - last.time)
+    return tour._replace(dwelt=tour.dwelt * math.exp((last.time - now) / (_DWELL * terms.moment)))
+
+
+def _patience(last: Plan, tour: Tour | None, terms: Terms) -> float:
     """The share of the chances on fresh ground above which the swarm goes there.
 
     A stretch of plume can look like a source, and only ground further off can show that it is none.
     """
-    share = _LEAVE if last and last.outlook > Outlook.FLAT else _CLOSE_IN
+    share = _LEAVE if last.outlook > Outlook.FLAT else _CLOSE_IN
     return share * math.exp(-(tour.dwelt if tour else 0.0) / (_DWELL * terms.moment))
 
 
-class _Shadow:
-    """The ground on which gas is put down to a source that the swarm has been told to leave."""
-
-    def __init__(self, source: Finding, samples: Samples, wind: Wind, scale: float) -> None:
-        self._source, self._scale = complex(*source[:2]), scale
-        ways = as_places(samples.place) - self._source
-        near = (np.abs(ways) < 2 * scale) * np.sqrt(samples.value[:, 0])
-        self._downwind = wind.mean or complex(near @ ways)
-
-    def holds(self, places: Places) -> np.ndarray:
-        ways = places - self._source
-        lee = np.abs(np.angle(ways * self._downwind.conjugate())) < _SHADOW
-        return (np.abs(ways) < self._scale) | (lee & bool(self._downwind))
-
-
 def _prior(ground: Ground | None, scale: float, places: Places) -> Floats:
-    if ground is None or not ground.free.any():
+    if ground is None:
         return np.ones(len(places))
     beyond = np.abs(ground.places[ground.footing(places)] - places) / scale
     return np.where(beyond < _BASIN, 1.0, _BEYOND)
@@ -139,46 +158,24 @@ def _prior(ground: Ground | None, scale: float, places: Places) -> Floats:
 
 def _within(ground: Ground | None, place: complex, scale: float) -> complex:
     """The nearest place to which robots can go."""
-    if ground is None or not ground.free.any():
+    if ground is None:
         return place
     nearest = complex(ground.places[ground.footing(np.array([place]))].item())
     return nearest if abs(nearest - place) > max(ground.pitch, REACHED * scale) else place
 
 
-def _outlook(last: Plan | None, plume: Plume, samples: Samples, scale: float) -> Outlook:
-    before = Outlook.FLAT
-    if last and abs(last.center - plume.center) < _SURE * scale / 2:
-        before = last.outlook
-    limit = _STILL_SURE if before >= Outlook.FOUND else _SURE
-    if not plume.is_proven or plume.finding.radius > limit * scale:
-        return Outlook.UNSURE
-    if before >= Outlook.FOUND:
-        return Outlook.FOUND
-    if not is_shown(plume, samples, scale):
-        return Outlook.UNSURE
-    return Outlook.FOUND if before is Outlook.SURE else Outlook.SURE
-
-
-def _likeliest(
-    spots: Places, chances: Floats, last: Plan | None, here: complex, scale: float
-) -> complex:
+def _likeliest(places: Places, chances: Floats, last: Plan, here: complex, scale: float) -> complex:
     """The middle of the ground with the best chances for the way there."""
-    places = spots / scale
-    near = np.exp(-(np.abs(places[:, None] - places) ** 2) / (2 * _BASIN**2))
-    worth = near @ chances / (1 + np.abs(places - here / scale))
-    if last and last.outlook is Outlook.UPHILL:  # Turning back costs time, and teaches nothing.
-        worth *= 1.5 + np.cos(np.angle(places - here / scale) - cmath.phase(last.goal - here)) / 2
+    ways = (places - here) / scale
+    near = np.exp(-(np.abs(ways[:, None] - ways) ** 2) / (2 * _BASIN**2))
+    worth = near @ chances / (1 + np.abs(ways))
+    if last.outlook is Outlook.UPHILL:  # Turning back costs time, and teaches nothing.
+        worth *= 3 + np.cos(np.angle(ways) - cmath.phase(last.goal - here))
     weights = near[worth.argmax()] * chances + 1e-300
-    return complex(weights @ spots / weights.sum())
+    return complex(weights @ places / weights.sum())
 
 
-def _round(aim: complex, plan: Plan, last: Plan | None, terms: Terms) -> Plan:
-    """The next place round `aim`. A wisp is narrow, and only sensors that move will cross it."""
-    here, orbit = plan.middle, _ORBIT * terms.scale
-    if last and last.outlook >= Outlook.UNSURE and plan.time < last.deadline:
-        apt = abs(last.goal - aim) < 2 * orbit
-        if apt and abs(last.goal - here) > REACHED * terms.scale:
-            return plan._replace(goal=last.goal, deadline=last.deadline)
-    goal = aim + cmath.rect(orbit, cmath.phase(here - aim) + 0.3 * math.tau)
-    allowed = abs(goal - here) / terms.speed + 2 * terms.moment
-    return plan._replace(goal=goal, deadline=plan.time + allowed)
+def _round(aim: complex, now: float, terms: Terms) -> complex:
+    """The present corner of a star. A wisp is narrow, and only sensors that move will cross it."""
+    orbit = _ORBIT * terms.scale
+    return aim + cmath.rect(orbit, _NEXT_BEARING * (now * terms.speed // orbit))
