@@ -38,9 +38,8 @@ def terms_of(parameters: RobotParameters, floor: FloorPlan | None) -> Terms:
     on_a_line, scope = parameters.dimensions == 1, None
     if parameters.searches:
         widest = parameters.widest if parameters.formation == "none" else 0.0
-        scope = Scope(
-            parameters.room, widest, parameters.max_speed, Atlas(parameters, floor).grounds
-        )
+        atlas = Atlas(parameters, floor)
+        scope = Scope(parameters.room, widest, parameters.max_speed, atlas.grounds, atlas.bounded)
     return Terms(parameters.radius, moment, speed, is_open, on_a_line, scope)
 
 

@@ -126,12 +126,14 @@ class Scope(NamedTuple):
 
     Lanes are at most `widest` apart, or 0 if the swarm must keep its shape. `grounds` gives the
     ground round a place: as the robots were told it, and less what a lidar has seen on it.
+    It is `bounded` if it is an arena's or a map's.
     """
 
     room: float
     widest: float
     top_speed: float
     grounds: Callable[[complex, Places], tuple[Ground, Ground]]
+    bounded: bool = True
 
 
 class Terms(NamedTuple):

@@ -69,15 +69,15 @@ def hunt(
     for shadow in shadows:
         samples = samples.where(~shadow.holds(as_places(samples.place)))
     smelt = samples.time[samples.value[:, 0] > 0].max(initial=NEVER)
-    ground = terms.scope.grounds(tour.origin, remit.seen)[1] if terms.scope and tour else None
-    ground, plume = ground if ground and ground.free.any() else None, None
+    ground, plume = _bounds(tour, terms, remit), None
     if smelt > NEVER:
         focus = last.center if last.outlook >= Outlook.UNSURE else plumes.strongest(samples)
         plume = plumes.fit(samples, wind, focus, scale, functools.partial(_prior, ground, scale))
     if last.finding:
         return _watched(last, plan, plume, smelt, sensors.error, terms), None
     if plume is None or any(shadow.holds(np.array([plume.center])).item() for shadow in shadows):
-        return plan, functools.partial(wind.transects, scale) if wind.mean else None
+        across = tour and wind.mean and functools.partial(wind.transects, tour.origin, scale)
+        return plan, across or None
     plan = plan._replace(top=_widened(plume.finding, sensors.error))
     if now - smelt > _LAPSE * terms.moment:
         return plan, plume.density
@@ -147,6 +147,14 @@ def _patience(last: Plan, tour: Tour | None, terms: Terms) -> float:
     """
     share = _LEAVE if last.outlook > Outlook.FLAT else _CLOSE_IN
     return share * math.exp(-(tour.dwelt if tour else 0.0) / (_DWELL * terms.moment))
+
+
+def _bounds(tour: Tour | None, terms: Terms, remit: Remit) -> Ground | None:
+    """The arena or the map. A plume may lead out of the ground that a swarm with neither sweeps."""
+    if not (tour and terms.scope and terms.scope.bounded):
+        return None
+    _, ground = terms.scope.grounds(tour.origin, remit.seen)
+    return ground if ground.free.any() else None
 
 
 def _prior(ground: Ground | None, scale: float, places: Places) -> Floats:

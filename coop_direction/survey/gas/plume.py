@@ -33,7 +33,6 @@ _VANE, _WRONG_VANE = 0.22, 0.002  # rad by which an anemometer is off, and the o
 _WITHIN = 3.0  # the power by which a source is less likely, if it must be that much stronger
 _WISP = 1.5  # samples that rise together, and so count as one
 _MOST_WISPS = 40.0  # A plume's swings are slow, so more wisps than this tell little more.
-_POWERS = (3.0, 2.0, 1.5, 1.0, 0.75)
 _SWING = 0.3  # rad of wind within which samples share a cell
 _PROOF = 8.0
 _CAUTION = 0.06  # added to a radius, for what no cone describes
@@ -85,7 +84,7 @@ def fit(
 ) -> Plume:
     """Some sample must have risen. `prior` weighs the ground. Detail counts at `focus`."""
     offsets = (as_places(samples.place) - focus) / scale
-    gas = _weighed(samples.value[:, 0])
+    gas = samples.value[:, 0] / samples.value.max()
     cells = _pool(offsets, wind.swings(samples.time, np.abs(offsets) * scale), gas)
     places, areas = _sunflower()
     heading = cmath.rect(1.0, cmath.phase(wind.mean))
@@ -103,23 +102,6 @@ def fit(
     finding = Finding(center.real, center.imag, scale * radius)
     downwind = complex(cones / abs(cones)) if abs(cones) > 1 / 2 else 0j
     return Plume(finding, focus + scale * places, areas * scale**2, chances, downwind, evidence)
-
-
-def _weighed(rises: Floats) -> Floats:
-    """The highest power of the rises that still leaves plenty of them with a say.
-
-    Only fresh gas rises steeply, so strong rises tell most of the source. But they are few.
-    """
-    for power in _POWERS:
-        gas = (rises / rises.max()) ** power
-        if _count(gas) > 2 * _MOST_WISPS:
-            break
-    return gas
-
-
-def _count(gas: Floats) -> float:
-    """Kish's effective number, in wisps."""
-    return float(gas.sum() ** 2 / (gas @ gas)) / _WISP
 
 
 def _pool(offsets: Places, swings: Floats, gas: Floats) -> _Cells:
@@ -164,7 +146,8 @@ def _fits(cells: _Cells, places: Places) -> tuple[Floats, Floats]:
 
 def _wisps(gas: Floats, cells: _Cells, best: float) -> float:
     """How many independent wisps the rises are worth: fewer if even the best cone fits badly."""
-    count, hit = _count(gas), cells.shares > 0
+    count = float(gas.sum() ** 2 / (gas @ gas)) / _WISP  # Kish's effective number
+    hit = cells.shares > 0
     misfit = cells.shares[hit] @ np.log(cells.shares[hit] / cells.exposures[hit]) - best
     return min(count / (1 + count / _MOST_WISPS), len(hit) / max(2 * misfit, 1e-9))
 

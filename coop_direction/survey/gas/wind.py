@@ -38,10 +38,11 @@ class Wind:
         start, end = (np.interp(at, self._times, self._run) for at in (times - travel, times))
         return np.angle((end - start) / self.mean + 1e-3 * self._moment)
 
-    def transects(self, scale: float, places: Places) -> Floats:
-        """1 on strips across the wind, from the downwind end of all the places, and else 0.
+    def transects(self, origin: complex, scale: float, places: Places) -> Floats:
+        """1 on strips across the wind, and else 0: through `origin`, and at the downwind end.
 
         A plume is long, so a swarm meets it on one of these sooner than by covering all ground.
         """
-        downwind = (places * (abs(self.mean) / self.mean)).real / scale
-        return 1.0 * ((downwind.max() - downwind) % _TRANSECTS_APART < _TRANSECT)
+        downwind = ((places - origin) * (abs(self.mean) / self.mean)).real / scale
+        strips = (downwind + _TRANSECT / 2) % _TRANSECTS_APART < _TRANSECT
+        return 1.0 * (strips | (downwind > downwind.max() - _TRANSECT))
