@@ -66,7 +66,7 @@ class Fieldwork:
 
     def sense_scalars(self, samples: Sequence[Sample], head: Head) -> None:
         self._winds += [] if head.wind is None else [head.wind]
-        if head.wind is not None and not samples:  # The node may have no scalar at all.
+        if head.wind is not None and not (samples or head.faulty):  # It may have no scalar at all.
             return
         if not self._has_scalar or head.gas != (self._rises is not None):
             self._has_scalar, self._pending = True, []

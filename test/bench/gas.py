@@ -6,7 +6,7 @@
 The wind blows along the hall at 0.5 m/s, give or take 30 degrees, and the swarm starts at least
 13 m from the leak. In `wind` one robot has an anemometer, and in `blind` none has. `plume` is
 `wind` from a start 10 to 16 m straight downwind. In `still` there is an anemometer and no wind.
-`none` has wind and no leak.
+`none` has wind and no leak to speak of.
 
 `--surge-cast` steers by examples/surge_cast.py, the baseline. It makes no claim, so its run ends
 when a robot comes within 1 m. `--pompy` takes the gas and the wind from pompy: see pompy_field.py.

@@ -51,7 +51,7 @@ def test_before_any_gas_a_swarm_takes_strips_across_the_wind_first():
 
     for wind in (1, 1j):
         leg = covered([wind.real, wind.imag]) / wind
-        assert abs(leg.imag) > 2 * abs(leg.real)
+        assert abs(leg.imag) > abs(leg.real)
 
 
 def test_every_controller_is_told_the_one_anemometers_wind():

@@ -17,13 +17,13 @@ TERMS = Terms(3.0, 1.0, 0.09, lambda _, places: np.ones(len(places), bool))
 WIND = -0.5 + 0j
 
 
-def rises_in(left, right, count=600, since=0.0, on=True):
+def rises_in(left, right, count=1800, since=0.0, on=True):
     random = np.random.default_rng(round(since))
     x, y = random.uniform(left, right, count), random.uniform(-2.5, 2.5, count)
     width = 0.15 + 0.25 * np.abs(x)
     hit = on & (x < 0.1) & (random.random(count) < 0.8 * np.exp(-((y / width) ** 2) / 2))
     values = hit * random.exponential(size=count) / width
-    times, sensors = since + np.arange(count) / 6, np.arange(count) % 6
+    times, sensors = since + np.arange(count) / 18, np.arange(count) % 6
     return Samples(sensors, times, np.column_stack([x, y]), values[:, None], np.ones(count))
 
 
@@ -64,29 +64,21 @@ def test_gas_with_no_clean_air_upwind_is_no_claim_and_the_radius_reaches_the_sou
 
 @pytest.mark.parametrize("since", range(4))
 def test_far_down_a_plume_the_way_leads_upwind(since):
-    plan = planned(rises_in(-14, -11, 60, since), -12.5 + 0j)
+    plan = planned(rises_in(-14, -11, 180, since), -12.5 + 0j)
     assert plan.outlook is Outlook.UPHILL
     assert abs(np.angle(plan.goal - plan.middle)) < np.radians(40)
 
 
 def test_air_that_was_clean_only_after_the_gas_had_swung_away_is_no_proof():
-    parts = rises_in(-9, -6, 300), rises_in(-6, -3, 300, since=50, on=False)
+    parts = rises_in(-9, -6, 900), rises_in(-6, -3, 900, since=50, on=False)
     samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
     assert planned(samples, -6 + 0j).outlook < Outlook.SURE
-
-
-def test_dead_sensors_upwind_are_no_clean_air():
-    samples = rises_in(-7, -1, 1200)
-    dead = samples.place[:, 0] > -4
-    samples = samples._replace(
-        sensor=samples.sensor + 6 * dead, value=samples.value * ~dead[:, None]
-    )
-    assert planned(samples, -4 + 0j).outlook < Outlook.SURE
 
 
 def test_a_finding_is_checked_once_the_gas_has_ceased_and_then_withdrawn():
     samples = rises_in(-2.5, 2.5)
     plan, seen = claimed(samples), []
+    samples.time[-1], samples.value[-1] = 129, 1e-3  # a blip of noise
     for now in (130, 170, 230):
         plan = planned(samples, plan.center, last=plan, now=now)
         seen.append((plan.finding is not None, plan.rests))

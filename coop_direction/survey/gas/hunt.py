@@ -36,6 +36,7 @@ from coop_direction.survey.plan import (
 )
 from coop_direction.survey.samples import Finding, Floats, Samples
 
+_FAINT = 0.005  # of the strongest rise. Less may be noise, which must not keep a finding alive.
 _SURGE = 12.0  # moments after a wisp, for which the swarm goes straight up a known wind
 _LAPSE = 60.0  # moments without gas, after which a lead is given up and a finding is checked
 _DWELL = 60.0  # moments about one place, over which fresh ground gains on it
@@ -68,7 +69,8 @@ def hunt(
     shadows = [Shadow(finding, samples, wind.mean, scale) for finding in remit.kept]
     for shadow in shadows:
         samples = samples.where(~shadow.holds(as_places(samples.place)))
-    smelt = samples.time[samples.value[:, 0] > 0].max(initial=NEVER)
+    rises = samples.value[:, 0]
+    smelt = samples.time[rises > _FAINT * rises.max(initial=0.0)].max(initial=NEVER)
     ground, plume = _bounds(tour, terms, remit), None
     if smelt > NEVER:
         focus = last.center if last.outlook >= Outlook.UNSURE else plumes.strongest(samples)
