@@ -31,7 +31,7 @@ from coop_direction.world.sample_log import LEADING, SampleLog, SampleWriter, st
 
 FORMAT = "coop-direction run"
 FORMAT_VERSION = 3
-_FLAGS = ("calibrated", "descend", "gas")  # of a `SampleLog`, in its order
+_FLAGS = ("calibrated", "descend", "gas")  # of a `SampleLog`
 UNFINISHED = "The run did not finish. This is what it recorded."
 MAX_BYTES = 2_000_000_000
 # Unchanged keys cost no bytes, so the file's size does not bound the work of a report.
@@ -173,8 +173,9 @@ def _empty_log(described: Mapping[str, Any], record: Record) -> SampleLog:
     leading, values = columns[: len(LEADING)], columns[len(LEADING) :]
     if leading != LEADING or not values or not all(name.isidentifier() for name in values):
         raise ValueError(f"the samples' columns must be {', '.join(LEADING)} and the values")
-    flags = [bool(described.get(flag)) for flag in _FLAGS]
-    return SampleLog(record.ids, values, stored_rows(b"", len(values)), record.datum, *flags)
+    calibrated, descend, gas = (bool(described.get(flag)) for flag in _FLAGS)
+    rows = stored_rows(b"", len(values))
+    return SampleLog(record.ids, values, rows, record.datum, calibrated, descend, gas)
 
 
 def _stored(floor: FloorPlan) -> dict[str, Any]:

@@ -202,7 +202,8 @@ def as_places(pairs: Floats) -> Places:
 
 
 def as_pairs(places: complex | Places) -> Floats:
-    return np.stack([np.real(places), np.imag(places)], axis=-1)
+    spots = np.asarray(places)
+    return np.stack([spots.real, spots.imag], axis=-1)
 
 
 def _later(time: float, seconds: float) -> float:

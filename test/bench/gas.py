@@ -15,8 +15,8 @@ when a robot comes within 1 m. `--pompy` takes the gas and the wind from pompy: 
 import argparse
 import cmath
 import contextlib
+import functools
 import importlib.util
-import json
 import math
 import random
 import sys
@@ -24,6 +24,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from seed_log import results_of
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples"))
 
@@ -145,15 +146,8 @@ def main() -> None:
         parser.error("pompy is not installed: see pompy_field.py")
     if arguments.plot:
         return plot(case, arguments.first, more, arguments.plot, pompy)
-    lines = log.read_text().splitlines() if log and log.exists() else []
-    results = {result["seed"]: result for result in map(json.loads, lines)}
-    seeds = range(arguments.first, (arguments.last or arguments.first) + 1)
-    for seed in (seed for seed in seeds if seed not in results):
-        results[seed] = run(case, seed, more, pompy=pompy)
-        if log:
-            with log.open("a") as file:
-                file.write(json.dumps(results[seed]) + "\n")
-    return tally(case, [results[seed] for seed in seeds])
+    each = functools.partial(run, case, more=more, pompy=pompy)
+    return tally(case, results_of(each, arguments.first, arguments.last, log))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,19 @@
-"""How near `locate` comes to real Bluetooth receivers, and how long 100,000 samples take it.
+"""How near `locate` comes to real sources, and how long 100,000 samples take it.
 
-    python test/bench/locate.py [DATA] [--only accuracy|speed]
+    python test/bench/locate.py [DATA] [--only accuracy|gas|speed]
 
 DATA holds ble/, cut from the Position-Annotated BLE RSSI Dataset of Daniş, Naskali, Cemgil and
 Ersoy (2022; philotuxo/Position-Annotated-BLE-RSSI-Dataset, CC0). Each file has what one receiver
 heard of a beacon at 81 places of an office. A radio path is the same both ways, so the receiver
 stands for a source.
+
+It also holds gas/: four releases of Orebro3DSEN (Burgués, Hernandez, Lilienthal and Marco, 2018;
+jburgues/Orebro3DSEN, GPL-3). Each has two hours of 27 sensors, on a grid of 3 by 3 by 3 in a room.
 """
 
 import argparse
 import csv
+import json
 import math
 import os
 import subprocess
@@ -25,6 +29,7 @@ from coop_direction import api
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 ROWS, RUNS = 100_000, 5
+RELEASES = {"Exp01": (2.7, 0.5), "Exp04": (0.1, 4.5), "Exp07": (2.7, 0.1), "Exp10": (2.7, 3.15)}
 
 
 def report_accuracy(folder):
@@ -44,6 +49,28 @@ def report_accuracy(folder):
         f"Bluetooth: median miss {np.median(misses):.2f} m, radius {np.median(radii):.2f} m, "
         f"{held.sum():.0f} of {len(scores)} held, {found.sum():.0f} claimed"
     )
+
+
+def report_gas(folder):
+    """The whole command, on a table with a row for each reading."""
+    if not folder.is_dir():
+        print(f"Gas: skipped, since {folder} is absent")
+        return
+    misses, held = [], 0
+    for name, source in RELEASES.items():
+        wide = np.loadtxt(folder / f"{name}.csv", delimiter=",", usecols=range(28))
+        ids = np.repeat(np.arange(27), len(wide))
+        x, y = 1 + 2 * (ids // 9), 1 + 2 * (ids // 3 % 3)
+        rows = np.column_stack([ids, np.tile(wide[:, 0], 27), x, y, wide[:, 1:].T.ravel()])
+        with tempfile.TemporaryDirectory() as work:
+            np.savetxt(f"{work}/gas.csv", rows, "%g", ",", header="id,time,x,y,value", comments="")
+            command = [sys.executable, "-m", "coop_direction", "locate", "gas.csv", "--gas"]
+            answer = json.loads(subprocess.check_output([*command, "--json"], cwd=work))
+        misses.append(math.dist((answer["x"], answer["y"]), source))
+        held += misses[-1] <= answer["radius"]
+        claim = "" if answer["found"] else ", no claim"
+        print(f"{name}: {misses[-1]:.2f} m off, radius {answer['radius']:.2f} m{claim}")
+    print(f"Gas: median miss {np.median(misses):.2f} m, {held} of {len(misses)} held")
 
 
 def tables():
@@ -86,9 +113,11 @@ def report_speed():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", nargs="?", type=Path, default=DATA)
-    parser.add_argument("--only", choices=("accuracy", "speed"))
+    parser.add_argument("--only", choices=("accuracy", "gas", "speed"))
     arguments = parser.parse_args()
-    if arguments.only != "speed":
+    if arguments.only in (None, "accuracy"):
         report_accuracy(arguments.data / "ble")
-    if arguments.only != "accuracy":
+    if arguments.only in (None, "gas"):
+        report_gas(arguments.data / "gas")
+    if arguments.only in (None, "speed"):
         report_speed()

@@ -8,7 +8,6 @@ can, and close in on what they feel in the same way.
 """
 
 import argparse
-import json
 import math
 import random
 import time
@@ -16,6 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from seed_log import results_of
 
 from coop_direction.orders.order import Order, Verb
 from coop_direction.sim.loop import Loop
@@ -176,19 +176,16 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     case, log = arguments.case, arguments.log
-    lines = log.read_text().splitlines() if log and log.exists() else []
-    results = {result["seed"]: result for result in map(json.loads, lines)}
-    seeds = range(arguments.first, (arguments.last or arguments.first) + 1)
-    for seed in (seed for seed in seeds if seed not in results):
+
+    def each(seed: int) -> dict | None:
         legs = Lawnmower() if arguments.lawnmower else touring.next_leg
         with mock.patch.object(touring, "next_leg", legs):
-            if arguments.plot:
-                return plot(case, seed, arguments.plot)
-            results[seed] = run(case, seed)
-        if log:
-            with log.open("a") as file:
-                file.write(json.dumps(results[seed]) + "\n")
-    return tally(case, [results[seed] for seed in seeds])
+            return plot(case, seed, arguments.plot) if arguments.plot else run(case, seed)
+
+    if arguments.plot:
+        each(arguments.first)
+    else:
+        tally(case, results_of(each, arguments.first, arguments.last, log))
 
 
 if __name__ == "__main__":

@@ -61,6 +61,8 @@ def test_what_cannot_show_gas_is_refused_with_its_cause(tmp_path, capsys):
     assert "no sign of gas" in located(tmp_path, capsys, rows * (1, 1, 1, 0))
     assert "from one place" in located(tmp_path, capsys, rows * (1, 0, 0, 1))
     assert "must be above 0" in located(tmp_path, capsys, rows * (1, 1, 1, -1), "--descend")
+    two = np.vstack([rows, rows + np.array([0.1, 0, 5, 0])])
+    assert "its own id" in located(tmp_path, capsys, two)
     with pytest.raises(InputError, match="a scalar value"):
         api.locate(rows[:, 1:3], rows[:, 1:3], times=rows[:, 0], gas=True)
 

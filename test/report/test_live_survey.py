@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 from coop_direction.report.live_survey import MAX_TILES, LiveSurvey, measured_map
-from coop_direction.survey.messages import pack_sample
+from coop_direction.survey.messages import Measure, pack_sample
 from coop_direction.survey.plan import SWATH
 
 
@@ -38,3 +38,15 @@ def test_samples_that_show_no_slope_or_are_disowned_make_no_map(places, weight):
     survey = surveyed(places, weight)
     assert measured_map(survey.logbook.entries(), survey.covered(), survey.swath) is None
     assert bool(len(survey.covered().centers)) == bool(places and weight)
+
+
+def test_the_map_of_a_gas_is_of_its_rises_and_an_anemometer_covers_no_ground():
+    survey = LiveSurvey(radius=2.0)
+    survey.hear(0.0, [(0.0, pack_sample(2, 0, 1, 50j, 0j, 1 + 0j, Measure.WIND))])
+    assert not len(survey.covered().centers)
+    assert measured_map(survey.logbook.entries(), survey.covered(), survey.swath) is None
+    for number, x in enumerate(np.linspace(0, 10, 60).tolist()):
+        rise = pack_sample(1, number, 1, complex(x), 0j, 1.0 * (6 < x < 7), Measure.RISE)
+        survey.hear(float(number), [(0.0, rise)])
+    tiles, heights = measured_map(survey.logbook.entries(), survey.covered(), survey.swath)
+    assert tiles.centers[heights.argmax(), 0] == pytest.approx(6.5, abs=0.5)

@@ -18,18 +18,23 @@ from coop_direction.survey.samples import Floats, Samples
 
 _PASSES = 3
 _SILENCE = 3.5  # times a sensor's usual gap
+_ONE_PLACE = 0.05  # of the measured ground, over which one sensor's places may scatter
 _FADING = 4.0  # the power by which a source is less likely, the further it lies from all samples
 
 
 def rises_of(levels: Samples) -> Samples:
     """Each sensor's levels are first averaged over periods, as a robot's are."""
     order = np.lexsort((levels.time, levels.sensor))
-    rows = []
+    rows, widest = [], _ONE_PLACE * np.hypot(*np.ptp(levels.place, axis=0))
     for own in np.split(order, np.flatnonzero(np.diff(levels.sensor[order])) + 1):
         times = levels.time[own]
         _, period, counts = np.unique((times - times[0]) // PERIOD, False, True, True)
         columns = (times, *levels.place[own].T, levels.value[own, 0])
         means = np.column_stack([np.bincount(period, column) / counts for column in columns])
+        scatter = np.median(np.hypot(*(levels.place[own] - means[period, 1:3]).T))
+        pace = np.hypot(*np.diff(means[:, 1:3], axis=0).T).sum() / len(means)
+        if scatter > max(widest, pace):
+            raise InputError("one sensor seems to be in several places; give each its own id")
         gaps, rises = np.diff(means[:, 0]), Rises()
         silence = _SILENCE * float(np.median(gaps)) if len(gaps) else 0.0
         middles = ((means[1:] + means[:-1]) / 2).tolist()

@@ -149,7 +149,7 @@ def _wisps(gas: Floats, cells: _Cells, best: float) -> float:
     count = float(gas.sum() ** 2 / (gas @ gas)) / _WISP  # Kish's effective number
     hit = cells.shares > 0
     misfit = cells.shares[hit] @ np.log(cells.shares[hit] / cells.exposures[hit]) - best
-    return min(count / (1 + count / _MOST_WISPS), len(hit) / max(2 * misfit, 1e-9))
+    return min(count / (1 + count / _MOST_WISPS), len(hit) / max(2 * float(misfit), 1e-9))
 
 
 def _cone_prior(wind: Wind) -> Floats:
