@@ -37,8 +37,7 @@ from coop_direction.sensing.position.limits import Doubt
 from coop_direction.sensing.slope.messages import (
     MAX_NEAREST,
     Whereabouts,
-    decode_head,
-    decode_samples,
+    decode_message,
 )
 from coop_direction.spectrum.links import LinkReporter
 from coop_direction.spectrum.places import Fix
@@ -169,8 +168,9 @@ class RobotAgent:
             envelope = unpack(payload)
             if (envelope.kind, envelope.sender) != (Kind.SAMPLE, self.name):
                 raise WireError("misdirected")
-            own = [sample for name, sample in decode_samples(envelope) if name == self.name]
-            self._fieldwork.sense_scalars(own, decode_head(envelope))
+            head, samples = decode_message(envelope)
+            own = [sample for name, sample in samples if name == self.name]
+            self._fieldwork.sense_scalars(own, head)
         except WireError as error:
             self.gate.dropped[str(error)] += 1
 

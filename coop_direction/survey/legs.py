@@ -94,6 +94,15 @@ def is_barred(leg: Leg, ground: Ground, sensors: Sensors, scale: float) -> bool:
     return not ground.but_for_posts(_POST * scale)[ground.nodes(_track(corners, ground))].all()
 
 
+def chance_along(
+    leg: Leg, ground: Ground, chances: Floats, sensors: Sensors, scale: float
+) -> float:
+    """The share of the nodes' chances that lies along the rest of a leg."""
+    misses = _misses(ground.places, np.array([[sensors.middle, leg.goal]]))
+    reach = abs(leg.step) * (len(leg.lanes) - 1) / 2 + SWATH * scale
+    return float(chances[misses < reach].sum() / max(chances.sum(), 1e-300))
+
+
 def _patches(
     ground: Ground, gaps: Floats, odds: Floats | float, distances: Floats, scale: float
 ) -> _Fresh:

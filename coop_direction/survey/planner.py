@@ -105,7 +105,7 @@ def _measure(
         outlook = Outlook.UNSURE
     if last and last.outlook is Outlook.FOUND and outlook is not Outlook.FOUND:
         return last._replace(outlook=Outlook.DOUBTED, time=sensors.time, middle=here, tour=tour)
-    finding = top.finding._replace(radius=math.hypot(top.finding.radius, sensors.error))
+    finding = top.finding.widened(sensors.error)
     center, next_check = complex(*top.center), sensors.time + _CHECKS * terms.moment
     plan = Plan(outlook, sensors.time, here, center, next_check, finding, withdrawn, outvoted, tour)
     measures = outlook in (Outlook.FLAT, Outlook.UNSURE)

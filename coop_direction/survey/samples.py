@@ -31,7 +31,17 @@ class Finding(NamedTuple):
     y: float
     radius: float
 
+    def widened(self, error: float) -> "Finding":
+        """By an error of its own, such as that of the robots' positions, m."""
+        return self._replace(radius=math.hypot(self.radius, error))
+
     @property
     def variance(self) -> float:
         """On each axis, of the round Gaussian that has this radius."""
         return self.radius**2 / (-2 * math.log(1 - CERTAINTY))
+
+
+def certain_radius(misses: Floats, chances: Floats) -> float:
+    """The least miss within which the source lies with `CERTAINTY`, of places with such chances."""
+    order = np.argsort(misses)
+    return float(misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)])

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from coop_direction.survey.kriging import Map
-from coop_direction.survey.samples import CERTAINTY, Finding, Floats
+from coop_direction.survey.samples import Finding, Floats, certain_radius
 
 # The draws take the fitted model for true, and their own radius holds only 80 to 85% of sources
 # that they place closely. So it is widened by this share of itself, up to this many scales.
@@ -84,8 +84,7 @@ def summit(
     np.fill_diagonal(gaps, np.inf)
     # A top between two places is drawn at one of them, and so may be off by half their gap.
     misses = np.hypot(np.hypot(*(places - center).T), gaps.min(axis=1) / 2)
-    order = np.argsort(misses)
-    radius = misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
+    radius = certain_radius(misses, chances)
     radius += min(_CAUTION * radius, _MOST_CAUTION * scale)
     covered = within == math.inf or _covers(chart, measured - center, scale)
     return Summit(

@@ -10,12 +10,11 @@ import numpy as np
 
 from coop_direction.sensing.sweep import Places
 from coop_direction.survey.ground import Ground, Mask
-from coop_direction.survey.legs import is_barred, next_leg
+from coop_direction.survey.legs import chance_along, is_barred, next_leg
 from coop_direction.survey.plan import (
     NEVER,
     REACHED,
     SWATH,
-    Leg,
     Odds,
     Outlook,
     Plan,
@@ -75,7 +74,7 @@ def tour(
         chances = _LEAST_ODDS + chances / max(chances[fresh].mean(), 1e-300)
     if leg and _is_over(last, ground, fresh, sensors, terms, scope, ground is not given):
         leg = None
-    held = _chance(leg, ground, chances * fresh, sensors, terms.scale) if leg and odds else 1.0
+    held = chance_along(leg, ground, chances * fresh, sensors, terms.scale) if leg and odds else 1.0
     if leg and held > _POOR:
         return last
     spent = _spent(ground, remit, terms.scale)
@@ -85,7 +84,10 @@ def tour(
         scope = scope._replace(widest=0.0)
     if fresh.sum() > _SLIVERS * whole.sum():
         best = next_leg(ground, np.where(fresh, gaps, 0.0), spent, sensors, terms, scope, chances)
-        if not leg or _chance(best, ground, chances * fresh, sensors, terms.scale) > _BETTER * held:
+        if (
+            not leg
+            or chance_along(best, ground, chances * fresh, sensors, terms.scale) > _BETTER * held
+        ):
             leg = best
     return last._replace(leg=leg, gathers=False, done=leg is None)
 
@@ -131,14 +133,6 @@ def _spent(ground: Ground, remit: Remit, scale: float) -> Mask:
     for goal in remit.tried:
         tries += np.abs(ground.places - goal) < SWATH * scale
     return tries >= _TRIES
-
-
-def _chance(leg: Leg, ground: Ground, chances: Floats, sensors: Sensors, scale: float) -> float:
-    """The share of the nodes' chances that lies along the rest of a leg."""
-    run, offsets = leg.goal - sensors.middle + 1e-9, ground.places - sensors.middle
-    misses = np.abs(offsets - run * np.clip((offsets / run).real, 0, 1))
-    reach = abs(leg.step) * (len(leg.lanes) - 1) / 2 + SWATH * scale
-    return float(chances[misses < reach].sum() / max(chances.sum(), 1e-300))
 
 
 def _is_over(

@@ -80,7 +80,7 @@ def hunt(
     if plume is None or any(shadow.holds(np.array([plume.center])).item() for shadow in shadows):
         across = tour and wind.mean and functools.partial(wind.transects, tour.origin, scale)
         return plan, across or None
-    plan = plan._replace(top=_widened(plume.finding, sensors.error))
+    plan = plan._replace(top=plume.finding.widened(sensors.error))
     if now - smelt > _LAPSE * terms.moment:
         return plan, plume.density
     if plume.is_proven and plume.finding.radius < _SURE * scale and is_shown(plume, samples, scale):
@@ -123,14 +123,10 @@ def _watched(
         if last.outlook is Outlook.DOUBTED:
             return plan._replace(outlook=Outlook.FLAT)
         plan = plan._replace(outlook=Outlook.DOUBTED)
-    elif plume and (top := _widened(plume.finding, error)).radius < last.top.radius:
+    elif plume and (top := plume.finding.widened(error)).radius < last.top.radius:
         is_moving = not last.rests or abs(last.goal - last.middle) > REACHED * terms.scale
         plan = plan._replace(top=top) if is_moving else plan
     return plan._replace(goal=_round(plan.center, now, terms) if now > deadline else plan.center)
-
-
-def _widened(finding: Finding, error: float) -> Finding:
-    return finding._replace(radius=math.hypot(finding.radius, error))
 
 
 def _dwelt(last: Plan, tour: Tour | None, now: float, terms: Terms) -> Tour | None:

@@ -8,7 +8,6 @@ out. Places are x + iy, and lengths are in scales unless they are a finding's.
 
 import cmath
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,8 @@ from scipy.special import logsumexp
 from coop_direction.sensing.sweep import Places
 from coop_direction.survey.cells import finest_keys
 from coop_direction.survey.gas.wind import Wind
-from coop_direction.survey.plan import as_pairs, as_places
-from coop_direction.survey.samples import CERTAINTY, Finding, Floats, Samples
+from coop_direction.survey.plan import Odds, as_pairs, as_places
+from coop_direction.survey.samples import Finding, Floats, Samples, certain_radius
 
 _CELLS, _PLACES = 220, 360
 _DENSE, _FURTHEST = 0.25, 10.0  # from the focus: where places begin to thin out, and where they end
@@ -79,9 +78,7 @@ def strongest(samples: Samples) -> complex:
     return complex(*samples.place[samples.value[:, 0].argmax()])
 
 
-def fit(
-    samples: Samples, wind: Wind, focus: complex, scale: float, prior: Callable[[Places], Floats]
-) -> Plume:
+def fit(samples: Samples, wind: Wind, focus: complex, scale: float, prior: Odds) -> Plume:
     """Some sample must have risen. `prior` weighs the ground. Detail counts at `focus`."""
     offsets = (as_places(samples.place) - focus) / scale
     gas = samples.value[:, 0] / samples.value.max()
@@ -167,6 +164,4 @@ def _region(places: Places, areas: Floats, chances: Floats) -> tuple[complex, fl
         pulls = chances / np.sqrt(np.abs(places - center) ** 2 + areas)
         center = places @ pulls / pulls.sum()
     misses = np.sqrt(np.abs(places - center) ** 2 + areas / 4)
-    order = np.argsort(misses)
-    radius = misses[order][np.searchsorted(chances[order].cumsum(), CERTAINTY)]
-    return complex(center), float(radius) + _CAUTION
+    return complex(center), certain_radius(misses, chances) + _CAUTION
